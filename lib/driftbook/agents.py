@@ -1,0 +1,92 @@
+"""Agents. An agent is a rule for replaying tasks, plus whether it restarts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+
+from driftbook.validation import Array, count, real, refuse
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A learner that runs SGD on a mixture of the tasks seen so far.
+
+    Parameters
+    ----------
+    name
+        The label in results and figures.
+    weights
+        ``weights(k)`` gives k non-negative numbers: how often to draw tasks 1..k while on task k.
+        They need not sum to one.
+    restarts
+        Whether every task starts from a fresh draw of the prior, not from the last iterate.
+    """
+
+    name: str = field(compare=False)
+    weights: Callable[[int], ArrayLike] = field(repr=False)
+    restarts: bool = False
+
+    def __post_init__(self) -> None:
+        if not callable(self.weights):
+            raise refuse("weights", self.weights, "a function from k to k replay weights")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def replay_matrix(self, tasks: int) -> Array:
+        """Return the normalised weights, one row a task: lower triangular, (tasks, tasks)."""
+        if isinstance(self.weights, Fading):  # these depend on age alone: no loop, no checks
+            newest_last = np.concatenate([self.weights(tasks), np.zeros(tasks - 1)])
+            rows = sliding_window_view(newest_last, tasks)[::-1]
+            return rows / rows.sum(axis=1, keepdims=True)
+        matrix = np.zeros((tasks, tasks))
+        for k in range(1, tasks + 1):
+            row = np.asarray(self.weights(k), dtype=np.float64)
+            if row.shape != (k,) or not (row.min() >= 0 and 0 < row.sum() < np.inf):
+                allowed = f"{k} finite, non-negative numbers, not all zero"
+                raise refuse(f"weights({k}) of agent {self.name}", row, allowed)
+            matrix[k - 1, :k] = row / row.sum()
+        return matrix
+
+
+@dataclass(frozen=True)
+class Fading:
+    """Weights ``rate**age`` on the last `length` tasks, or on all of them."""
+
+    rate: float = 1.0
+    length: int | None = None
+
+    def __call__(self, k: int) -> Array:
+        age = np.arange(k - 1.0, -1, -1)
+        return self.rate**age * (age < (self.length or k))
+
+
+class Window(Agent):
+    """Replay the last `n` tasks uniformly, and never restart."""
+
+    def __init__(self, n: int) -> None:
+        n = count("the window length n", n, (1, 10**9))
+        super().__init__(f"Window({n})", Fading(length=n))
+
+
+class Decay(Agent):
+    """Replay with weights proportional to ``r**age``, 0 ≤ r ≤ 1, and never restart."""
+
+    def __init__(self, r: float) -> None:
+        r = real("the decay rate r", r, 0, 1)
+        super().__init__(f"Decay({r:.15g})", Fading(rate=r))
+
+
+ITL = Agent("ITL", Fading(length=1), restarts=True)
+JTL = Agent("JTL", Fading())
+FINETUNE = Agent("Fine-tuning", Fading(length=1))
+
+
+def require_agent(agent: object) -> Agent:
+    """Return `agent`, if it is one."""
+    if not isinstance(agent, Agent):
+        raise refuse("agent", agent, "an Agent, such as driftbook.JTL or driftbook.Window(3)")
+    return agent

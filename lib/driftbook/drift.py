@@ -1,0 +1,144 @@
+"""Drifts: how the optimum moves from task to task.
+
+A drift gives the solver its kernel G and the simulation its own recursion. The two are written
+apart, so that a mistake in either shows as a disagreement.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from driftbook.validation import SMALLEST, Array, finite_array, real, refuse
+
+# Maps independent N(0, ΣΔ) draws to optima; both have shape (tasks, anything).
+PathMaker: TypeAlias = Callable[[Array], Array]
+
+
+def square_root(matrix: Array) -> Array:
+    """Return the symmetric square root of a covariance, which may be singular."""
+    if np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal()):
+        return np.diag(np.sqrt(matrix.diagonal().clip(0)))
+    values, vectors = np.linalg.eigh(matrix)
+    values[values < len(values) * np.finfo(float).eps * values[-1]] = 0
+    return (vectors * np.sqrt(values)) @ vectors.T
+
+
+def _task_numbers(tasks: int) -> tuple[Array, Array]:
+    numbers = np.arange(1.0, tasks + 1)
+    return numbers[:, None], numbers[None, :]
+
+
+class Drift(ABC):
+    """A zero-mean Gaussian sequence of optima with E[θ*ⁱ θ*ʲᵀ] = G(i, j) ΣΔ."""
+
+    @abstractmethod
+    def gram(self, tasks: int) -> Array:
+        """Return G(i, j) for i, j = 1..tasks."""
+
+    def path_maker(self, tasks: int) -> PathMaker:
+        """Return the map from independent draws to optima; without a recursion, it factors G."""
+        from driftbook import kernels
+
+        return partial(kernels.mix, square_root(self.gram(tasks)))
+
+
+@dataclass(frozen=True)
+class RandomWalk(Drift):
+    """The paper's drift (78): each optimum is the last plus an independent step."""
+
+    def gram(self, tasks: int) -> Array:
+        return np.minimum(*_task_numbers(tasks))
+
+    def path_maker(self, tasks: int) -> PathMaker:
+        from driftbook import kernels
+
+        return partial(kernels.autoregress, 1.0)
+
+
+@dataclass(frozen=True)
+class MeanReverting(Drift):
+    """Each optimum is `a` times the last plus a step; a = 0 gives independent tasks."""
+
+    a: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "a", real("the persistence a", self.a, 0, 1))
+
+    def gram(self, tasks: int) -> Array:
+        index = np.arange(tasks)
+        powers = self.a**index
+        variances = np.cumsum(powers**2)
+        return powers[abs(index[:, None] - index)] * variances[np.minimum.outer(index, index)]
+
+    def path_maker(self, tasks: int) -> PathMaker:
+        from driftbook import kernels
+
+        return partial(kernels.autoregress, self.a)
+
+
+@dataclass(frozen=True)
+class Trend(Drift):
+    """One random step, repeated for ever: θ*ᵏ = kΔ."""
+
+    def gram(self, tasks: int) -> Array:
+        return np.multiply(*_task_numbers(tasks))
+
+    def path_maker(self, tasks: int) -> PathMaker:
+        from driftbook import kernels
+
+        return lambda draws: kernels.autoregress(1.0, np.repeat(draws[:1], tasks, axis=0))
+
+
+@dataclass(frozen=True)
+class Fractional(Drift):
+    """Fractional Brownian motion with Hurst index 0 < h ≤ 1; h = 0.5 is the walk."""
+
+    h: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "h", real("the Hurst index h", self.h, SMALLEST, 1))
+
+    def gram(self, tasks: int) -> Array:
+        i, j = _task_numbers(tasks)
+        power = 2 * self.h
+        return (i**power + j**power - abs(i - j) ** power) / 2
+
+
+@dataclass(frozen=True)
+class KernelDrift(Drift):
+    """A drift of your own, given by its kernel.
+
+    Parameters
+    ----------
+    name
+        The label in results and figures.
+    kernel
+        ``kernel(i, j)`` gives G for two arrays of task numbers, counted from 1.
+        It must be symmetric and positive semidefinite.
+    """
+
+    name: str
+    kernel: Callable[[Array, Array], ArrayLike] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not callable(self.kernel):
+            raise refuse("kernel", self.kernel, "a function G(i, j) of two task numbers")
+
+    def __str__(self) -> str:
+        return self.name
+
+    def gram(self, tasks: int) -> Array:
+        name = f"the kernel of drift {self.name}"
+        values = self.kernel(*np.broadcast_arrays(*_task_numbers(tasks)))
+        gram = finite_array(name, values, "real numbers")
+        if gram.shape != (tasks, tasks):
+            raise refuse(name, f"shape {gram.shape}", "one number for each pair of tasks")
+        rounding = 1e-12 * tasks * np.abs(gram).max()
+        if np.abs(gram - gram.T).max() > rounding or np.linalg.eigvalsh(gram)[0] < -rounding:
+            raise refuse(name, gram, "symmetric and positive semidefinite")
+        return gram

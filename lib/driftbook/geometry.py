@@ -1,0 +1,140 @@
+"""What the solver needs to know of the optima: second moments, coordinate by coordinate.
+
+On task k the agent heads for its *target* c, the mean of the optima that it replays. The *lag* is
+c minus the current optimum, and the *bias* is c minus the centroid of all optima so far. The
+*offset* e is the mean iterate minus c, at the start of the task.
+
+Arrays have axes (task, duration, coordinate), in the eigenbasis of Σx.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from driftbook.agents import Agent
+from driftbook.setting import Setting
+from driftbook.validation import Array
+
+
+class Offsets(NamedTuple):
+    """Moments of the offset e, given that `carry` times the last one survives a task."""
+
+    jump: Array  # E[e²] − carry² E[last e²]
+    with_lag: Array
+    with_bias: Array
+
+
+class Geometry(Protocol):
+    """Moments of the optima that do not depend on the task duration, and those that do."""
+
+    lag_squared: Array
+    scatter: Array  # the variance of the replayed optima
+    past_squared: Array  # the mean of (c − θ*ʲ)² over all tasks so far
+
+    def offsets(self, carry: Array) -> Offsets: ...
+
+
+def accumulate(carry: Array, inputs: Array) -> Array:
+    """Return x with x[k] = carry·x[k − 1] + inputs[k], starting from nothing."""
+    totals = inputs * np.ones_like(carry)
+    reach = 1
+    while reach < len(totals):  # each pass doubles how far back a total reaches
+        totals[reach:] += carry * totals[:-reach]
+        reach, carry = 2 * reach, carry * carry
+    return totals
+
+
+def _running_mean(rows: Array) -> Array:
+    return np.cumsum(rows, axis=0) / np.arange(1, len(rows) + 1)[:, None]
+
+
+def _by_age(matrix: Array) -> Array:
+    """Rearrange matrix[k, j] as result[k, k − j], for j ≤ k."""
+    # Reverse the rows and pad them with zeros; then reading rows one shorter shears them.
+    size = len(matrix)
+    padded = np.zeros((size, 2 * size))
+    padded[:, :size] = matrix[:, ::-1]
+    return padded.ravel()[size - 1 : -1].reshape(size, -1)[:, :size].copy()
+
+
+def _with_origin(matrix: Array) -> Array:
+    """Add a first row and column of zeros, for task 0."""
+    padded = np.zeros((len(matrix) + 1, len(matrix) + 1))
+    padded[1:, 1:] = matrix
+    return padded
+
+
+class Ensemble:
+    """The geometry in expectation over all environments."""
+
+    def __init__(self, setting: Setting, agent: Agent) -> None:
+        # Every vector here is a combination of optima whose coefficients a sum to zero, once the
+        # origin counts as task 0. Then a G bᵀ = −a H bᵀ, with H half the mean squared distances.
+        # Unlike G, H is small for neighbouring tasks, so late tasks lose no digits.
+        gram = _with_origin(setting.drift.gram(setting.tasks))
+        half = (gram.diagonal()[:, None] + gram.diagonal()) / 2 - gram
+        weights = _with_origin(agent.replay_matrix(setting.tasks))
+        weights[0, 0] = 1
+        optimum_target = half @ weights.T
+        target_target = weights @ optimum_target
+
+        def with_moves(rows: Array) -> Array:
+            """Covariances with the target's move: from the last target, or from the origin."""
+            return (rows[:, :1] if agent.restarts else rows[:, :-1]) - rows[:, 1:]
+
+        centroid_target = _running_mean(optimum_target[1:])
+        self._lag = _by_age(with_moves(target_target[1:] - optimum_target[1:]))
+        self._bias = _by_age(with_moves(target_target[1:] - centroid_target))
+        earlier = target_target[:1] if agent.restarts else target_target[:-1]
+        self._move = _by_age(with_moves(target_target[1:] - earlier))
+        self._move[:, 1:] *= 2
+
+        self._drift = setting.spectrum.drift
+        spread = target_target.diagonal()[1:]
+        self.scatter = self._scaled(spread)
+        self.lag_squared = self._scaled(2 * optimum_target.diagonal()[1:] - spread)
+        self.past_squared = self._scaled(2 * centroid_target.diagonal(1) - spread)
+
+    def _scaled(self, per_task: Array) -> Array:
+        return per_task[:, None, None] * self._drift
+
+    def offsets(self, carry: Array) -> Offsets:
+        # The offset is minus the sum of the target's moves, each faded by carry**age.
+        tasks = len(self._lag)
+        faded = np.empty((tasks, *carry.shape))
+        faded[0], faded[1:] = self._drift, carry
+        np.cumprod(faded, axis=0, out=faded)
+        faded[abs(faded) < 1e-200] = 0  # denormal numbers would slow the products down
+        move, lag, bias = (
+            (table @ faded.reshape(tasks, -1)).reshape(faded.shape)
+            for table in (self._move, self._lag, self._bias)
+        )
+        return Offsets(move, -lag, -bias)
+
+
+class Path:
+    """The geometry of one given sequence of optima."""
+
+    def __init__(self, setting: Setting, agent: Agent, optima: Array) -> None:
+        basis = setting.spectrum.basis
+        weights = agent.replay_matrix(setting.tasks)
+        lag, scatter, past = np.empty((3, setting.tasks, 1, setting.dim))
+        bias = np.empty_like(lag)
+        rotated = (optima - optima[0]) @ basis
+        for k in range(setting.tasks):
+            # Measured from the current optimum, so that a far-off sequence loses no digits.
+            relative = rotated[: k + 1] - rotated[k]
+            lag[k] = weights[k, : k + 1] @ relative
+            squares = (relative - lag[k]) ** 2
+            scatter[k], past[k] = weights[k, : k + 1] @ squares, squares.mean(axis=0)
+            bias[k] = lag[k] - relative.mean(axis=0)
+        self._move = (optima @ basis)[:, None] + lag
+        if not agent.restarts:
+            self._move[1:] = np.diff(rotated, axis=0)[:, None] + np.diff(lag, axis=0)
+        self._lag, self._bias = lag, bias
+        self.lag_squared, self.scatter, self.past_squared = lag**2, scatter, past
+
+    def offsets(self, carry: Array) -> Offsets:
+        offset = accumulate(carry, -self._move)
+        jump = self._move * (-2 * offset - self._move)
+        return Offsets(jump, offset * self._lag, offset * self._bias)

@@ -1,0 +1,380 @@
+"""The compiled loops: random numbers, the drift and minibatch SGD.
+
+All jitted code is in this one file, since Numba's cache misses an edit to a callee in another.
+
+`LANES` runs advance side by side. The lane is the last axis of every array and the innermost loop,
+which the compiler turns into vector instructions. Lanes share nothing and every block is full, so a
+run's bits do not depend on which other runs are computed.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+from numpy.lib.stride_tricks import as_strided
+from numpy.polynomial import Chebyshev, Polynomial
+from numpy.typing import NDArray
+
+from driftbook.validation import Array
+
+LANES = 64
+
+Words: TypeAlias = NDArray[np.uint64]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _jit(function: Function, **options: Any) -> Function:
+    # Of the fast-math flags only fused multiply-add is safe: the others reorder the bit tricks.
+    options |= {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no writable cache folder
+        return cast(Function, numba.njit(**options)(function))
+
+
+def _inline(function: Function) -> Function:
+    return _jit(function, forceinline=True)
+
+
+@_jit
+def zeros(rows: int) -> Array:
+    """Return (rows, LANES) zeros that start on a cache line, where vector loads are fastest."""
+    memory = np.zeros(rows * LANES + 8)
+    skip = (-np.int64(memory.ctypes.data) % 64) // 8
+    return memory[skip : skip + rows * LANES].reshape(rows, LANES)
+
+
+@_inline
+def _lanes(array: Any) -> Any:
+    """View a contiguous array as (rows, LANES).
+
+    With a row length known when compiling, rows provably do not overlap and the lanes vectorise.
+    """
+    return as_strided(array, (array.size // LANES, LANES), (8 * LANES, 8))
+
+
+# Random numbers: one SFC64 generator a lane, and Box-Muller without a branch or a library call.
+
+_U = np.uint64
+_ONE_BITS = _U(0x3FF0000000000000)
+_ROOT_HALF_BITS = _U(0x3FE6A09E667F3BCD)
+_TWO_TO_52_BITS = _U(0x4330000000000000)
+_FRACTION_MASK = _U(0x000FFFFFFFFFFFFF)
+
+
+def _economised(taylor: list[float], reach: float, terms: int) -> tuple[float, ...]:
+    """Shorten a power series for use on [0, reach]; return it highest order first."""
+    chebyshev = Polynomial(taylor).convert(domain=[0, reach], kind=Chebyshev).truncate(terms)
+    return tuple(chebyshev.convert(kind=Polynomial).coef[::-1].tolist())
+
+
+# As series in x²: −4 atanh(x)/x, and sin(πx/2)/x and cos(πx/2). Each is good to about 1e-14.
+_TURN = [(-1) ** (n // 2) * (math.pi / 2) ** n / math.factorial(n) for n in range(24)]
+_LOG = _economised([-4 / (2 * n + 1) for n in range(12)], (3 - 2 * math.sqrt(2)) ** 2, 7)
+_SINE = _economised(_TURN[1::2], 0.25, 6)
+_COSINE = _economised(_TURN[::2], 0.25, 7)
+
+
+@_inline
+def _as_float(bits: Any) -> Any:
+    return np.uint64(bits).view(np.float64)
+
+
+@_inline
+def _as_bits(value: Any) -> Any:
+    return np.float64(value).view(np.uint64)
+
+
+@_inline
+def _one_to_two(word: Any) -> Any:
+    """Return a uniform number in [1, 2), from the top 52 bits."""
+    return _as_float((word >> _U(12)) | _ONE_BITS)
+
+
+@_inline
+def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    total = coefficients[0]
+    for coefficient in coefficients[1:]:
+        total = total * x + coefficient
+    return total
+
+
+@_inline
+def _radius(word: Any) -> float:
+    """Return √(−2 log u) for a uniform u in (0, 1]."""
+    # Split u into 2**exponent times a mantissa between √½ and √2.
+    bits = _as_bits(2.0 - _one_to_two(word)) + (_ONE_BITS - _ROOT_HALF_BITS)
+    exponent = _as_float((bits >> _U(52)) | _TWO_TO_52_BITS) - (2.0**52 + 1023)
+    mantissa = _as_float((bits & _FRACTION_MASK) + _ROOT_HALF_BITS)
+    ratio = (mantissa - 1.0) / (mantissa + 1.0)
+    return math.sqrt(ratio * _polynomial(_LOG, ratio * ratio) - 2 * math.log(2.0) * exponent)
+
+
+@_inline
+def _direction(word: Any) -> tuple[float, float]:
+    """Return a uniform point of the unit circle: an angle within ±45°, then two coin flips."""
+    angle = _one_to_two(word) - 1.5  # in right angles
+    sine = angle * _polynomial(_SINE, angle * angle)
+    cosine = _as_float(_as_bits(_polynomial(_COSINE, angle * angle)) ^ (word << _U(63)))
+    return (sine, cosine) if word & _U(2) else (cosine, sine)
+
+
+@_inline
+def _next_word(state: Words, lane: int) -> Any:
+    """Advance one lane's SFC64 generator."""
+    a, b, c, counter = state[0, lane], state[1, lane], state[2, lane], state[3, lane]
+    word = a + b + counter
+    state[0, lane] = b ^ (b >> _U(11))
+    state[1, lane] = c + (c << _U(3))
+    state[2, lane] = ((c << _U(24)) | (c >> _U(40))) + word
+    state[3, lane] = counter + _U(1)
+    return word
+
+
+@_jit
+def random_words(generators: Words, rows: int) -> Words:
+    """Return (rows, LANES) raw outputs of `generators` (4, LANES)."""
+    words = np.empty((rows, LANES), np.uint64)
+    state, out = _lanes(generators), _lanes(words)
+    for row in range(rows):
+        for lane in range(LANES):
+            out[row, lane] = _next_word(state, lane)
+    return words
+
+
+def new_generators(seeds: Words) -> Words:
+    """Return the generators (4, LANES) for `seeds` (3, LANES), warmed up as NumPy's SFC64 is."""
+    generators = zeros(4).view(np.uint64)
+    generators[:3], generators[3] = seeds, 1
+    random_words(generators, 12)
+    return generators
+
+
+@_inline
+def fill_normals(generators: Words, normals: Array) -> None:
+    """Fill `normals` (an even number of rows, LANES) with standard normal numbers."""
+    state, out = _lanes(generators), _lanes(normals)
+    for pair in range(len(out) // 2):
+        for lane in range(LANES):
+            radius = _radius(_next_word(state, lane))
+            x, y = _direction(_next_word(state, lane))
+            out[2 * pair, lane], out[2 * pair + 1, lane] = radius * x, radius * y
+
+
+# The drift.
+
+
+@_jit
+def mix(matrix: Array, rows: Array) -> Array:
+    """Return ``matrix @ rows``, summed in a fixed order whatever the BLAS and its threads."""
+    out = np.zeros((len(matrix), rows.shape[1]))
+    for i in range(len(matrix)):
+        for j in range(len(rows)):
+            weight = matrix[i, j]
+            if weight != 0:
+                for column in range(rows.shape[1]):
+                    out[i, column] += weight * rows[j, column]
+    return out
+
+
+def gaussians(generators: Words, factor: Array, count: int) -> Array:
+    """Return `count` draws of N(0, factor factorᵀ) for each lane: (count, dim, LANES)."""
+    dim = len(factor)
+    normals = zeros(count * dim + count * dim % 2)
+    fill_normals(generators, normals)
+    by_coordinate = normals[: count * dim].reshape(count, dim, LANES).swapaxes(0, 1).copy()
+    mixed = mix(factor, by_coordinate.reshape(dim, -1))
+    return mixed.reshape(dim, count, LANES).swapaxes(0, 1).copy()
+
+
+@_jit
+def autoregress(persistence: float, steps: Array) -> Array:
+    """Return θ*ᵏ = persistence·θ*ᵏ⁻¹ + Δₖ from θ*⁰ = 0; at persistence 1 this is (78)."""
+    path = steps.copy()
+    for k in range(1, len(path)):
+        for column in range(path.shape[1]):
+            path[k, column] += persistence * path[k - 1, column]
+    return path
+
+
+# SGD, in whitened coordinates: θ stands for Λ^½ Uᵀθ, where Σx = U Λ Uᵀ. Then the input x is
+# standard normal, the excess loss is ½‖θ − θ*‖², and coordinate i learns at the rate ηλᵢ.
+
+
+class Rules(NamedTuple):
+    """What every run shares."""
+
+    rates: Array  # (dim,): ηλ
+    noise_std: float
+    batch_size: int
+    steps: int
+    population: bool
+    restarts: bool
+    replays: NDArray[np.bool_]  # (tasks,): whether any earlier task can be drawn
+    keep: Array  # (tasks, tasks): the alias tables of the replay weights
+    alias: NDArray[np.int32]
+
+
+class Block(NamedTuple):
+    """The state of `LANES` runs."""
+
+    generators: Words  # (4, LANES)
+    optima: Array  # (LANES, tasks, dim rounded up to a multiple of 4), for `_fetch`
+    starts: Array  # (tasks or 1, dim, LANES): draws of the prior
+    theta: Array  # (dim, LANES)
+    draws: Array  # (2 (dim + 1), LANES): inputs and label noise, two samples at a time
+    loss_sums: Array  # (tasks, LANES)
+    past_errors: Array  # (tasks, LANES)
+    centroid: Array  # (dim, LANES): the mean of the optima so far
+    scatter: Array  # (LANES,): their summed squared distance from it
+
+
+@_jit
+def alias_tables(weights: Array) -> tuple[Array, NDArray[np.int32]]:
+    """Return Walker's alias tables, which draw from any weights in constant time."""
+    keep, alias = np.zeros(weights.shape), np.zeros(weights.shape, np.int32)
+    short, tall = np.empty(len(weights), np.int32), np.empty(len(weights), np.int32)
+    for k in range(len(weights)):
+        mass, shorts, talls = keep[k], 0, 0
+        for slot in range(k + 1):
+            mass[slot], alias[k, slot] = weights[k, slot] * (k + 1), slot
+            if mass[slot] < 1:
+                short[shorts], shorts = slot, shorts + 1
+            else:
+                tall[talls], talls = slot, talls + 1
+        while shorts and talls:
+            slot, donor = short[shorts - 1], tall[talls - 1]
+            alias[k, slot] = donor
+            mass[donor] -= 1 - mass[slot]
+            if mass[donor] < 1:
+                short[shorts - 1], talls = donor, talls - 1
+            else:
+                shorts -= 1
+    return keep, alias
+
+
+@intrinsic
+def _copy_transposed(_: Any, source: Any, starts: Any, target: Any, offset: Any) -> Any:
+    """Set target.flat[offset + i·LANES + n] = source.flat[starts[n] + i], for n and i in 0..3.
+
+    Numba would move these 16 numbers one by one. Four vector loads and a shuffle are much faster.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def four_at(argument: int, index: Any) -> Any:
+            array = context.make_array(signature.args[argument])(context, builder, values[argument])
+            pointer = builder.gep(array.data, [index])
+            return builder.bitcast(pointer, ir.VectorType(ir.DoubleType(), 4).as_pointer())
+
+        def shuffle(left: Any, right: Any, picks: list[int]) -> Any:
+            mask = ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), picks)
+            return builder.shuffle_vector(left, right, mask)
+
+        rows = [
+            builder.load(four_at(0, builder.extract_value(values[1], n)), align=8) for n in range(4)
+        ]
+        halves = [shuffle(rows[n], rows[n + 1], list(range(8))) for n in (0, 2)]
+        for i in range(4):
+            column = shuffle(halves[0], halves[1], list(range(i, 16, 4)))
+            builder.store(
+                column, four_at(2, builder.add(values[3], values[3].type(i * LANES))), align=8
+            )
+
+    return numba.void(source, starts, target, offset), emit
+
+
+@_inline
+def _fetch(optima: Array, rows: NDArray[np.int64], out: Array) -> None:
+    """Set out[i, lane] = optima.flat[rows[lane] + i]."""
+    for lane in range(0, LANES, 4):
+        a, b, c, d = rows[lane], rows[lane + 1], rows[lane + 2], rows[lane + 3]
+        for i in range(0, len(out), 4):
+            _copy_transposed(optima, (a + i, b + i, c + i, d + i), out, i * LANES + lane)
+
+
+@_jit
+def _finish_task(rules: Rules, block: Block, task: int) -> None:
+    """Record the mean loss on all tasks so far, then restart if the agent does."""
+    theta, centroid, seen = block.theta, block.centroid, task + 1
+    for lane in range(LANES):
+        distance = 0.0
+        for i in range(len(theta)):
+            gap = block.optima[lane, task, i] - centroid[i, lane]
+            centroid[i, lane] += gap / seen
+            block.scatter[lane] += gap * gap * (task / seen)
+            distance += (theta[i, lane] - centroid[i, lane]) ** 2
+            if rules.restarts and seen < len(block.starts):
+                theta[i, lane] = block.starts[seen, i, lane]
+        block.past_errors[task, lane] = 0.5 * (distance + block.scatter[lane] / seen)
+
+
+@_jit
+def train(rules: Rules, block: Block, first: int, last: int) -> None:
+    """Take steps `first`..`last` − 1 of SGD, counted across tasks from the start of task 1."""
+    dim = len(block.theta)
+    _, tasks, width = block.optima.shape
+    state, theta, draws = _lanes(block.generators), _lanes(block.theta), _lanes(block.draws)
+    optima, loss_sums, keep, alias = block.optima, _lanes(block.loss_sums), rules.keep, rules.alias
+    current, replayed, gradient = _lanes(zeros(width)), _lanes(zeros(width)), _lanes(zeros(dim))
+    uniform, residual, rows = zeros(1)[0], zeros(1)[0], np.empty(LANES, np.int64)
+
+    for step in range(first, last):
+        task, within = divmod(step, rules.steps)
+        if within == 0 or step == first:
+            for lane in range(LANES):
+                rows[lane] = (lane * tasks + task) * width
+            _fetch(optima, rows, current)
+            _fetch(optima, rows, replayed)
+
+        # The excess loss on the current task, before the step.
+        for i in range(dim):
+            for lane in range(LANES):
+                loss_sums[task, lane] += 0.5 * (theta[i, lane] - current[i, lane]) ** 2
+
+        for sample in range(step * rules.batch_size, (step + 1) * rules.batch_size):
+            # A sample is an input x, label noise ξ and a task j. Every agent makes the same draws.
+            if sample % 2 == 0:
+                fill_normals(state, draws)
+            x = _lanes(draws[(sample % 2) * (dim + 1) :])
+            for lane in range(LANES):
+                uniform[lane] = (_one_to_two(_next_word(state, lane)) - 1.0) * (task + 1)
+                residual[lane] = -rules.noise_std * x[dim, lane]
+            if rules.replays[task]:
+                for lane in range(LANES):
+                    slot = np.uint32(uniform[lane])
+                    other = np.uint32(alias[task, slot])
+                    j = slot if uniform[lane] - slot < keep[task, slot] else other
+                    rows[lane] = (lane * tasks + j) * width
+                _fetch(optima, rows, replayed)
+
+            if rules.population:  # gradient += (θ − θ*ʲ) − x ξ
+                for i in range(dim):
+                    for lane in range(LANES):
+                        pull = theta[i, lane] - replayed[i, lane]
+                        gradient[i, lane] += pull + x[i, lane] * residual[lane]
+            else:  # gradient += x (xᵀθ − y), with the label y = xᵀθ*ʲ + ξ
+                for i in range(dim):
+                    for lane in range(LANES):
+                        residual[lane] += x[i, lane] * (theta[i, lane] - replayed[i, lane])
+                for i in range(dim):
+                    for lane in range(LANES):
+                        gradient[i, lane] += x[i, lane] * residual[lane]
+
+        # The update: θ ← θ − (η/B) gradient
+        for i in range(dim):
+            rate = rules.rates[i] / rules.batch_size
+            for lane in range(LANES):
+                theta[i, lane] -= rate * gradient[i, lane]
+                gradient[i, lane] = 0.0
+
+        if within == rules.steps - 1:
+            _finish_task(rules, block, task)
+
+
+def is_compiled() -> bool:
+    """Whether this process has compiled `train`, or loaded it from the cache."""
+    return bool(cast(Any, train).signatures)

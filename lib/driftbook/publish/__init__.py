@@ -1,0 +1,1 @@
+"""The press: parameters in, executed chapters, citable figures and a site out."""

@@ -1,0 +1,114 @@
+"""Turn what a caller gave into a clean value, or say exactly what is wrong with it."""
+
+import math
+import numbers
+import reprlib
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+Covariance: TypeAlias = float | tuple[float, ...] | tuple[tuple[float, ...], ...]
+
+# Whole-number limits, as (least, most).
+COUNT_LIMITS = {
+    "dim": (1, 2_000),
+    "batch_size": (1, 100_000),
+    "steps": (1, 10**15),
+    "tasks": (1, 5_000),
+    "runs": (1, 10**8),
+    "seed": (0, 2**64 - 1),
+}
+# Non-zero scales stay in this range, so that no product of them leaves float64.
+SMALLEST, LARGEST = 1e-30, 1e30
+_ROUNDING = 1e-12
+
+
+class ParameterError(ValueError):
+    """A parameter, or the file that holds it, cannot be used."""
+
+
+def refuse(name: str, given: object, allowed: str) -> ParameterError:
+    """Make the error that names a parameter, what it may be and what it was."""
+    if isinstance(given, np.ndarray | np.generic):
+        given = given.tolist()
+    return ParameterError(f"{name} must be {allowed}; got {reprlib.repr(given)}")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def count(name: str, value: Any, limits: tuple[int, int] | None = None) -> int:
+    """Return a whole number within `limits`, by default those of `name`."""
+    least, most = limits or COUNT_LIMITS[name]
+    if not (_is_number(value) and least <= value <= most and value == int(value)):
+        raise refuse(name, value, f"a whole number from {least:,} to {most:,}")
+    return int(value)
+
+
+def real(name: str, value: Any, least: float, most: float) -> float:
+    """Return a number from `least` to `most`."""
+    if not (_is_number(value) and least <= value <= most):
+        raise refuse(name, value, f"a number from {least:g} to {most:g}")
+    return float(value) + 0.0  # adding zero turns -0.0 into 0.0
+
+
+def finite_array(name: str, value: Any, allowed: str) -> Array:
+    """Return a float copy of a regular array of real numbers of moderate size."""
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise refuse(name, value, f"{allowed}, with rows of equal length") from None
+    if array.dtype.kind not in "iuf" or array.size == 0:
+        raise refuse(name, value, allowed)
+    array = array.astype(np.float64) + 0.0
+    if not np.all(np.abs(array) <= LARGEST):
+        raise refuse(name, value, f"free of NaN and of values beyond ±{LARGEST:g}")
+    return array
+
+
+def covariance(name: str, value: Any, *, definite: bool) -> Covariance:
+    """Return an immutable number, diagonal or symmetric positive (semi)definite matrix."""
+    forms = "a number, a list (the diagonal) or a square matrix"
+    array = finite_array(name, value, forms)
+    if array.ndim > 2 or len(set(array.shape)) > 1:
+        raise refuse(name, value, forms)
+    if array.ndim and len(array) > COUNT_LIMITS["dim"][1]:
+        raise refuse(name, f"size {len(array)}", f"of size {COUNT_LIMITS['dim'][1]:,} at most")
+
+    eigenvalues, rounding = array, 0.0
+    if array.ndim == 2:
+        if np.abs(array - array.T).max() > _ROUNDING * np.abs(array).max():
+            raise refuse(name, value, "symmetric")
+        array = (array + array.T) / 2
+        eigenvalues = np.linalg.eigvalsh(array)
+        rounding = _ROUNDING * math.fabs(eigenvalues[-1])
+    if definite and eigenvalues.min() < max(rounding, SMALLEST):
+        floor = max(rounding, SMALLEST)
+        raise refuse(name, value, f"positive definite (no eigenvalue below {floor:.0e})")
+    if eigenvalues.min() < -rounding:
+        raise refuse(name, value, "positive semidefinite (no negative eigenvalue)")
+
+    if array.ndim == 0:
+        return float(array)
+    return tuple(array.tolist()) if array.ndim == 1 else tuple(map(tuple, array.tolist()))
+
+
+def optima_array(optima: Any, tasks: int, dim: int) -> Array:
+    """Return one given sequence of optima, of shape (tasks, dim)."""
+    allowed = f"an array of shape (tasks, dim) = ({tasks}, {dim})"
+    array = finite_array("optima", optima, allowed)
+    if array.shape != (tasks, dim):
+        raise refuse("optima", f"shape {array.shape}", allowed)
+    return array
+
+
+def step_numbers(name: str, values: Any, least: int, most: float) -> Array:
+    """Return a list of whole numbers of steps as a float array."""
+    allowed = f"a list of whole numbers from {least} to {most:,}"
+    array = finite_array(name, values, allowed)
+    if array.ndim != 1 or np.any((array < least) | (array > most) | (array % 1 != 0)):
+        raise refuse(name, values, allowed)
+    return array
