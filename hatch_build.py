@@ -9,7 +9,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class BookHook(BuildHookInterface[Any, Any]):
+class BookHook(BuildHookInterface):  # type: ignore[type-arg]  # its arity varies by version
     """An editable install gets neither: it reads both from the checkout."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:

@@ -13,7 +13,7 @@ from driftbook.sweeps import Sweep, sweep
 from driftbook.validation import ParameterError
 
 if TYPE_CHECKING:
-    from driftbook.simulation import Simulated, Trajectories, simulate, trajectories
+    from driftbook.simulation import Simulated, Trajectories, sample_optima, simulate, trajectories
 
 __version__ = "0.1.0"
 
@@ -21,8 +21,8 @@ __all__ = [
     "FINETUNE", "ITL", "JTL", "Agent", "Decay", "Drift", "Expected", "Fractional", "KernelDrift",
     "MeanReverting", "ParameterError", "RandomWalk", "Setting", "Simulated", "Sweep",
     "Trajectories", "Trend", "UnstableError", "Window", "critical_duration", "error_by_duration",
-    "expected", "expected_curve", "paper", "simulate", "sweep", "theory", "trajectories",
-    "winning_durations",
+    "expected", "expected_curve", "paper", "sample_optima", "simulate", "sweep", "theory",
+    "trajectories", "winning_durations",
 ]  # fmt: skip
 
 

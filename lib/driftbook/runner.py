@@ -55,7 +55,7 @@ class Runner:
         self.weights = require_agent(agent).replay_matrix(setting.tasks)
         basis, curvature = setting.spectrum.basis, setting.spectrum.curvature
         whiten = np.ascontiguousarray(np.sqrt(curvature)[:, None] * basis.T)
-        self.unwhiten = basis.T / np.sqrt(curvature)[:, None]  # acts on row vectors
+        self._unwhiten = basis.T / np.sqrt(curvature)[:, None]
         self._drift_factor = kernels.mix(whiten, square_root(setting.matrix("drift_cov")))
         self._prior_factor = kernels.mix(whiten, square_root(setting.matrix("prior_cov")))
         self._given: Array | None = None
@@ -77,14 +77,18 @@ class Runner:
             alias=alias,
         )
 
+    def unwhiten(self, points: Array) -> Array:
+        """Return points (..., dim) of the kernels in the setting's own coordinates."""
+        return (points.reshape(-1, self.setting.dim) @ self._unwhiten).reshape(points.shape)
+
     def block(self, index: int) -> Block:
         """Return runs ``index * LANES`` onwards, ready for their first step."""
         tasks, dim = self.setting.tasks, self.setting.dim
         # Separate streams, so that agents share their walks whatever else they draw.
         sequence = np.random.SeedSequence(self.seed, spawn_key=(index,))
-        seeds = sequence.generate_state(3 * LANES * (3 + self.replica), np.uint64)
+        seeds = sequence.generate_state(3 * LANES * (3 + 2 * self.replica), np.uint64)
         streams = seeds.reshape(-1, 3, LANES)
-        walk, prior, data = (kernels.new_generators(streams[i]) for i in (0, 1, -1))
+        walk, prior, data = (kernels.new_generators(streams[i]) for i in (0, -2, -1))
 
         optima = kernels.zeros(tasks * (dim + -dim % 4)).reshape(LANES, tasks, -1)
         if self._given is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent
+from driftbook.agents import ITL, Agent
 from driftbook.kernels import Block
 from driftbook.runner import Advance, Runner
 from driftbook.setting import Setting
@@ -106,7 +106,7 @@ def trajectories(
 ) -> Trajectories:
     """Return the runs of `simulate`, seen after `at` steps (each 0..N − 1) of every task.
 
-    Another `replica` keeps each run's optima and starting points, and draws other data.
+    Another `replica` keeps each run's optima, and draws other data and starting points.
     """
     within, order = np.unique(step_numbers("at", at, 0, setting.steps - 1), return_inverse=True)
     shape = (setting.tasks, 1 + len(within), setting.dim)
@@ -123,8 +123,21 @@ def trajectories(
     runner = Runner(setting, agent, seed, optima, count("replica", replica, (0, 1000)))
     white = runner.run(work, shape, steps=stops[-1], runs=runs, first_run=first_run)
     loss = 0.5 * ((white[:, :, 1:] - white[:, :, :1]) ** 2).sum(axis=-1)
-    points = (white.reshape(-1, setting.dim) @ runner.unwhiten).reshape(white.shape)
+    points = runner.unwhiten(white)
     return Trajectories(points[:, :, 0], points[:, :, 1 + order], loss[:, :, order])
+
+
+def sample_optima(setting: Setting, runs: int = 1, seed: int = 0, *, first_run: int = 0) -> Array:
+    """Return the optima that the runs of `simulate` meet: (runs, tasks, dim)."""
+    runner = Runner(setting, ITL, seed, None)
+    white = runner.run(
+        lambda block, _: block.optima[..., : setting.dim],
+        (setting.tasks, setting.dim),
+        steps=0,
+        runs=runs,
+        first_run=first_run,
+    )
+    return runner.unwhiten(white)
 
 
 def last_task_only(
@@ -144,5 +157,5 @@ def last_task_only(
     runner = Runner(setting, agent, seed, None)
     shape = (setting.tasks + 1, setting.dim)
     white = runner.run(work, shape, steps=setting.steps, runs=runs, first_run=first_run)
-    points = (white.reshape(-1, setting.dim) @ runner.unwhiten).reshape(white.shape)
+    points = runner.unwhiten(white)
     return points[:, :-1], points[:, -1]

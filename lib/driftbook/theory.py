@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from driftbook import series
 from driftbook.roots import crossing
 from driftbook.setting import Setting
 
@@ -39,6 +40,12 @@ def many_task_duration(setting: Setting) -> float:
         return 0.0
     log_ratio = math.log1p(-fall) if fall < 1 else -math.inf
     return crossing(lambda n: -math.expm1(n * log_ratio) / (n * fall) - level, 1 / (fall * level))
+
+
+def initial_error_limit(setting: Setting) -> float:
+    """Return the limit of k E‖μ̃₀‖² for JTL on the walk, as k → ∞."""
+    removed = setting.rates * series.power_sum(setting.rates, np.array(float(setting.steps)))
+    return float(np.sum(setting.spectrum.drift / removed**2)) / 3
 
 
 def never_wins_share(k: float = math.inf) -> float:

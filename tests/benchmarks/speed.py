@@ -71,8 +71,10 @@ def race(rounds, with_jax):
     contenders.draws_alone(WORKLOAD, RUNS)
     jobs["draws"] = partial(contenders.draws_alone, WORKLOAD, RUNS)
     jobs["no replay"] = partial(ours, 1, db.FINETUNE)
-    jobs["exact"] = partial(db.expected, WORKLOAD, db.JTL)
+    # Too short to time singly. A new Setting each time keeps its cached spectrum out of it.
+    jobs["exact"] = lambda: [db.expected(WORKLOAD.replace(), db.JTL) for _ in range(100)]
     t = median_seconds(jobs, rounds)
+    t["exact"] /= 100
     t["1%"] = t["numpy"] / RUNS * (last["numpy"].std() / exact / 0.01) ** 2
 
     comparisons = [

@@ -1,0 +1,81 @@
+"""When a Monte Carlo check may be trusted, and how it is scored."""
+
+import math
+
+import numpy as np
+
+from driftbook.agents import Agent
+from driftbook.exact import expected
+from driftbook.setting import Setting
+from driftbook.validation import Array
+
+LIMIT = 5.0  # standard errors
+MIN_RUNS = 1000
+MAX_EDGE_SHARE = 0.6
+
+
+class Inconclusive(Exception):
+    """The parameters alone show that standard errors would mislead, so nothing is sampled."""
+
+
+def corrected_score(score: Array, skewness: Array, runs: int) -> Array:
+    """Apply Hall's (1992) transformation, which removes the effect of skewness on a t statistic.
+
+    Losses are skewed to the right: a sample that misses the tail has a low mean and a low standard
+    error too, and would raise false alarms.
+    """
+    bend = skewness / (3 * math.sqrt(runs))
+    return score + bend * score**2 + bend**2 * score**3 / 3 + bend / 2
+
+
+def score(samples: Array, exact: float, rounding: float) -> tuple[float, float, float]:
+    """Return the mean, its standard error, and how many of those it lies from `exact`."""
+    mean, spread = float(samples.mean()), float(samples.std(ddof=1))
+    stderr = spread / math.sqrt(len(samples))
+    scale = max(stderr, rounding)
+    if mean == exact:
+        return mean, stderr, 0.0
+    if not (scale > 0 and math.isfinite(mean + spread)):
+        return mean, stderr, math.inf
+    skewness = np.mean(((samples - mean) / spread) ** 3) if spread else np.array(0.0)
+    raw = np.clip((mean - exact) / scale, -1e6, 1e6)
+    return mean, stderr, float(corrected_score(raw, np.asarray(skewness), len(samples)))
+
+
+def require_runs(runs: int) -> None:
+    """Raise `Inconclusive` if there are too few runs to estimate a standard error well."""
+    if runs < MIN_RUNS:
+        raise Inconclusive(f"fewer than {MIN_RUNS:,} runs")
+
+
+def _step_moment(setting: Setting, order: int) -> float:
+    """Return E(1 − ηλh)^order along the steepest direction, with h a batch's mean of x²/λ."""
+    rate, total, moment = float(setting.rates.max()), 0.0, 1.0
+    for n in range(order + 1):
+        total += math.comb(order, n) * (-rate) ** n * moment
+        moment *= 1 + 2 * n / setting.batch_size
+    return total
+
+
+def require_light_tails(setting: Setting) -> None:
+    """Raise `Inconclusive` near the stability edge, where rare runs carry the mean."""
+    if setting.gradient == "population":
+        return  # its noise is additive, so the tails stay light up to the edge
+    # The skewness of the loss is finite only while the sixth moment of the error contracts.
+    if setting.step_size > MAX_EDGE_SHARE * setting.max_step_size or _step_moment(setting, 6) > 1:
+        raise Inconclusive("too near the stability edge")
+
+
+def require_fresh_noise(setting: Setting, agent: Agent) -> None:
+    """Raise `Inconclusive` if the last task's loss is mostly a long product of random factors.
+
+    With little drift and label noise, what remains of the first error is close to log-normal.
+    """
+    if setting.gradient == "population" or agent.restarts:
+        return
+    remains = expected(setting.replace(noise_std=0, drift_cov=0), agent).error[-1]
+    if remains > 0:
+        share = math.log(remains) - math.log(expected(setting, agent).error[-1])
+        growth = math.log(_step_moment(setting, 4) / _step_moment(setting, 2) ** 2)
+        if 2 * share + (setting.tasks - 1) * setting.steps * growth > 1:
+            raise Inconclusive("with so little drift and noise, rare runs carry the mean")
