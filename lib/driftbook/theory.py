@@ -8,7 +8,6 @@ from driftbook import series
 from driftbook.roots import crossing
 from driftbook.setting import Setting
 
-
 # (3 + W₀(−3e⁻³))/2: the x at which (1 − e^(−2x))/(2x) has fallen to one third.
 DURATION_CONSTANT = crossing(lambda x: -math.expm1(-2 * x) / (2 * x) - 1 / 3, 2)
 

@@ -8,7 +8,15 @@ import numpy as np
 from driftbook import theory
 from driftbook.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
 from driftbook.claims.instability import error_of
-from driftbook.claims.model import REFERENCE, Claim, Identity, Quantity, Verdict, on_the_walk
+from driftbook.claims.model import (
+    REFERENCE,
+    Claim,
+    Identity,
+    Quantity,
+    Verdict,
+    on_the_walk,
+    stabilised,
+)
 from driftbook.claims.threshold import TRANSFER
 from driftbook.drift import Drift, Fractional, MeanReverting, RandomWalk, Trend
 from driftbook.durations import critical_duration
@@ -81,10 +89,9 @@ def _growth_claim(regime: str) -> Claim:
     )
 
 
-def _as_lms(setting: Setting) -> Setting:
-    """One sample a step, at a step size that is well inside its own stability edge."""
-    lms = on_the_walk(setting).replace(batch_size=1, gradient="sampled")
-    return lms.replace(step_size=min(setting.step_size, float(f"{lms.max_step_size / 4:.2g}")))
+def as_lms(setting: Setting) -> Setting:
+    """Return the setting with one sample a step, well inside its own stability edge."""
+    return stabilised(on_the_walk(setting).replace(batch_size=1, gradient="sampled"), 0.25)
 
 
 def _edge_sides(setting: Setting, _: Array) -> tuple[list[float], list[float]]:
@@ -184,7 +191,7 @@ CLAIMS = [
                 lambda lab: lab.lms_filter(),
             ),
         ),
-        adapt=lambda s: _as_lms(s).replace(tasks=min(s.tasks, 3), steps=min(s.steps, 100)),
+        adapt=lambda s: as_lms(s).replace(tasks=min(s.tasks, 3), steps=min(s.steps, 100)),
     ),
     _Ours(
         name="lms-stability",
@@ -192,7 +199,7 @@ CLAIMS = [
         statement="LMS is stable exactly when $S < 1$.",
         verdict=Verdict.EXACT,
         checks=(Identity("at our stability edge S is 1 and D is singular", _edge_sides),),
-        adapt=_as_lms,
+        adapt=as_lms,
     ),
     _Ours(
         name="lms-stationary",
@@ -207,7 +214,7 @@ CLAIMS = [
                 theory.lms_stationary_loss,
             ),
         ),
-        adapt=_as_lms,
+        adapt=as_lms,
     ),
     _Ours(
         name="lms-tracking",

@@ -18,7 +18,6 @@ Samples = dict[str, Array]
 
 _NUMBERS_AT_ONCE = 2**21
 _SETTLING_TIMES = 32  # time constants of the squared error; the mean is then within 1e-7
-_SETTLING_DRAWS = 3e9  # what a check may always spend on waiting for SGD to settle
 
 
 def _square(vectors: Array) -> Array:
@@ -26,10 +25,13 @@ def _square(vectors: Array) -> Array:
 
 
 class Lab:
-    """Samples for one setting. All share a seed, so run i meets the same optima in each."""
+    """Samples for one setting. All share a seed, so run i meets the same optima in each.
 
-    def __init__(self, setting: Setting, runs: int, seed: int) -> None:
-        self.setting, self.runs, self.seed = setting, runs, seed
+    `patience` is the number of random draws that may always go into waiting for SGD to settle.
+    """
+
+    def __init__(self, setting: Setting, runs: int, seed: int, patience: float = 3e9) -> None:
+        self.setting, self.runs, self.seed, self._patience = setting, runs, seed, patience
         self._inputs = setting.matrix("input_cov")
         self._done: dict[tuple[str, Agent], Samples] = {}
 
@@ -124,7 +126,7 @@ class Lab:
         statistics.require_light_tails(setting)
         steps = math.ceil(_SETTLING_TIMES / contraction(setting)[0].min())
         draws = setting.batch_size * (setting.dim + 1)
-        budget = max(_SETTLING_DRAWS, 2 * self.runs * setting.tasks * setting.steps * draws)
+        budget = max(self._patience, 2 * self.runs * setting.tasks * setting.steps * draws)
         affordable = min(self.runs, int(budget // (steps * draws)))
         if affordable < statistics.MIN_RUNS:
             raise statistics.Inconclusive(f"SGD would need {steps:,} steps to settle")

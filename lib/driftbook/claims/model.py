@@ -54,6 +54,18 @@ def past_the_first_task(setting: Setting) -> Setting:
     return on_the_walk(setting).replace(tasks=max(2, setting.tasks))
 
 
+def drifting(setting: Setting) -> Setting:
+    """Return the setting with a second task and some drift, or else there is no instability."""
+    drift_cov = setting.drift_cov if setting.spectrum.drift.any() else 1.0
+    return setting.replace(tasks=max(2, setting.tasks), drift_cov=drift_cov)
+
+
+def stabilised(setting: Setting, share: float) -> Setting:
+    """Return the setting with its step size capped at about `share` of the stability edge."""
+    cap = float(f"{share * setting.max_step_size:.2g}")
+    return setting.replace(step_size=min(setting.step_size, cap))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     """A statement, its verdict, and how both it and our own work are checked.

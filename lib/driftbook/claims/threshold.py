@@ -6,7 +6,15 @@ import numpy as np
 
 from driftbook import paper, theory
 from driftbook.agents import ITL, JTL
-from driftbook.claims.model import MANY_TASKS, REFERENCE, Claim, Quantity, Verdict, on_the_walk
+from driftbook.claims.model import (
+    MANY_TASKS,
+    REFERENCE,
+    Claim,
+    Quantity,
+    Verdict,
+    drifting,
+    on_the_walk,
+)
 from driftbook.durations import critical_duration, winning_durations
 from driftbook.exact import expected
 from driftbook.setting import Setting
@@ -29,12 +37,6 @@ def _shortest_win(setting: Setting) -> float:
 
 def _ends(setting: Setting) -> float:
     return float(math.isfinite(critical_duration(setting)))
-
-
-def _with_drift(setting: Setting) -> Setting:
-    """Without drift, or without a second task, there is no instability to speak of."""
-    drift_cov = setting.drift_cov if setting.spectrum.drift.any() else 1.0
-    return on_the_walk(setting).replace(tasks=max(2, setting.tasks), drift_cov=drift_cov)
 
 
 TRANSFER = Quantity(
@@ -70,7 +72,7 @@ CLAIMS = [
             Quantity("the winning durations end (1 is yes)", _ends, None, lambda _: 1, "pure"),
             TRANSFER,
         ),
-        adapt=_with_drift,
+        adapt=lambda s: drifting(on_the_walk(s)),
     ),
     Claim(
         name="duration-threshold",

@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PORT ?= 8000
+PIN = uv pip compile --quiet pyproject.toml --universal --python-version 3.11 \
+	--fork-strategy fewest --no-header --no-annotate
+
+.PHONY: book test quick lint serve pdf bench pins
+
+book: $(VENV)/.installed
+	$(BIN)/driftbook build
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest
+
+quick: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -m "not slow"
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+serve: book
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory _build/html $(PORT)
+
+pdf: $(VENV)/.installed
+	$(BIN)/driftbook pdf
+
+bench: $(VENV)/.installed
+	$(PIP) --constraint requirements.txt --editable ".[bench]"
+	$(BIN)/python tests/benchmarks/speed.py
+	$(BIN)/python tests/benchmarks/commands.py
+	$(BIN)/python tests/benchmarks/false_alarms.py
+
+pins:
+	$(PIN) --output-file requirements.txt
+	{ echo "-r requirements.txt"; $(PIN) --extra dev --constraint requirements.txt \
+		| grep -vxFf requirements.txt; } > requirements-dev.txt
+
+$(VENV)/.installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "driftbook needs Python 3.11 or later: set PYTHON")'
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(PIP) --requirement requirements.txt
+	$(PIP) --no-deps --editable .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed requirements-dev.txt
+	$(PIP) --requirement requirements-dev.txt
+	touch $@

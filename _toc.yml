@@ -1,0 +1,31 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Section A.6, checked
+    chapters:
+      - file: book/setup
+      - file: book/exact
+      - file: book/instability
+      - file: book/transient
+      - file: book/critical-duration
+      - file: book/claims
+  - caption: Beyond the paper
+    chapters:
+      - file: book/memory
+      - file: book/regimes
+      - file: book/limits
+      - file: book/cross-checks
+  - caption: Reference
+    chapters:
+      - file: book/notation
+      - file: book/gallery
+      - file: book/api
+      - file: book/references
+  - caption: Manual
+    chapters:
+      - file: book/manual/running
+      - file: book/manual/citing
+      - file: book/manual/library
+      - file: book/manual/publishing
+      - file: book/manual/performance
+      - file: book/manual/contributing

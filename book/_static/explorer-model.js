@@ -1,0 +1,155 @@
+// The exact solution for isotropic covariances, where every vector of the chapter "exact" is one
+// number. It mirrors geometry.py, exact.py and durations.py; a browser test holds it to them.
+"use strict";
+
+const DriftModel = (() => {
+  const TIE = 1e-12;
+  const SETTLED = 45; // time constants after which a transient is below rounding
+
+  const KERNELS = {
+    walk: () => Math.min,
+    trend: () => (i, j) => i * j,
+    fractional: (h) => (i, j) => (i ** (2 * h) + j ** (2 * h) - Math.abs(i - j) ** (2 * h)) / 2,
+    "mean-reverting": (a) => (i, j) => {
+      const shared = Math.min(i, j), log = 2 * Math.log(a);
+      const variance = a === 1 || !shared ? shared : Math.expm1(shared * log) / Math.expm1(log);
+      return a ** Math.abs(i - j) * variance;
+    },
+  };
+  // Replay weights are rate ** age on the last `length` tasks.
+  const AGENTS = {
+    itl: () => ({ rate: 1, length: 1, restarts: true }),
+    jtl: () => ({ rate: 1, length: Infinity }),
+    finetune: () => ({ rate: 1, length: 1 }),
+    window: (length) => ({ rate: 1, length }),
+    decay: (rate) => ({ rate, length: Infinity }),
+  };
+
+  function choose(table, spelling) {
+    const [kind, argument] = spelling.split(":");
+    return table[kind](Number(argument));
+  }
+
+  // Geometric sums in the ratio 1 − x, as in series.py.
+  const logPower = (x, n) => n * Math.max(Math.log1p(-Math.min(x, 2 - x)), -1e4);
+  const flips = (x, n) => x > 1 && n % 2 === 1;
+  const power = (x, n) => (flips(x, n) ? -1 : 1) * Math.exp(logPower(x, n));
+  const powerSum = (x, n) => (flips(x, n) ? 1 - power(x, n) : -Math.expm1(logPower(x, n))) / x;
+  function nestedPowerSum(x, n) {
+    if (n * x >= 0.01 && n >= 2) return (n - powerSum(x, n)) / x;
+    let term = (n * (n - 1)) / 2, total = term;
+    for (let order = 2; order < 9; order++) total += term *= (-x * (n - order)) / (order + 1);
+    return total;
+  }
+
+  // Entry k of the result is the replay-weighted mean of entries 1..k; entry 0 is the origin's.
+  function replayMeans(values, { rate, length }) {
+    const means = Float64Array.from(values);
+    for (let k = 1, sum = 0, mass = 0; k < values.length; k++) {
+      sum = rate * sum + values[k] - (k > length ? values[k - length] : 0);
+      mass = rate * mass + (k > length ? 0 : 1);
+      means[k] = sum / mass;
+    }
+    return means;
+  }
+
+  // Second moments of the agent's target, in units of one step of the drift.
+  function geometry(tasks, gram, agent) {
+    const index = Array.from({ length: tasks + 1 }, (_, k) => k);
+    const own = index.map((k) => gram(k, k));
+    const half = index.map((i) => index.map((j) => (own[i] + own[j]) / 2 - gram(i, j)));
+    const optimum = half.map((row) => replayMeans(row, agent));
+    const target = index.map((k) => replayMeans(optimum.map((row) => row[k]), agent));
+    const from = (k) => (agent.restarts ? 0 : k - 1);
+    const byAge = (k, a, b) => Float64Array.from({ length: agent.restarts ? 1 : k }, (_, age) =>
+      a[from(k - age)] - b[from(k - age)] - a[k - age] + b[k - age]);
+    return {
+      scatter: index.map((k) => target[k][k]),
+      moves: index.map((k) => k && byAge(k, target[k], target[from(k)])),
+      lag: byAge(tasks, target[tasks], optimum[tasks]),
+      lagSquared: 2 * optimum[tasks][tasks] - target[tasks][tasks],
+    };
+  }
+
+  const sampled = (s) => (s.gradient === "sampled" ? 1 : 0);
+  const maxStepSize = (s) => 2 / (s.input_cov * (1 + (sampled(s) * (s.dim + 1)) / s.batch_size));
+  const contraction = (s) => 2 * s.step_size * s.input_cov * (1 - s.step_size / maxStepSize(s));
+
+  // Returns the stationary error, and the last task's error and transient as functions of N.
+  function solve(s, spelling) {
+    const agent = choose(AGENTS, spelling);
+    const { scatter, moves, lag, lagSquared } = geometry(s.tasks, choose(KERNELS, s.drift), agent);
+    const rate = s.step_size * s.input_cov, D = contraction(s), loss = (s.dim * s.input_cov) / 2;
+    const conflict = s.input_cov * s.drift_cov * (1 + sampled(s) * (s.dim + 1));
+    const f = scatter.map((v) => (s.step_size * rate * (s.noise_std ** 2 + conflict * v)) / s.batch_size);
+    const bias = s.drift_cov * lagSquared, last = f[s.tasks];
+
+    function at(n) {
+      const carry = power(rate, n), kept = power(D, n), added = powerSum(D, n);
+      const faded = (row) => {
+        let total = 0, weight = s.drift_cov;
+        for (let age = 0; age < row.length && Math.abs(weight) > 1e-200; age++, weight *= carry) {
+          total += weight * row[age];
+        }
+        return total;
+      };
+      const first = agent.restarts ? s.tasks : 1;
+      let m = s.prior_cov;
+      for (let k = first; k <= s.tasks; k++) {
+        if (k > first) m = kept * m + added * f[k - 1];
+        m += 2 * faded(moves[k]) - s.drift_cov * moves[k][0];
+      }
+      const cross = -2 * powerSum(rate, n) * faded(lag);
+      return {
+        error: loss * ((added * m + nestedPowerSum(D, n) * last + cross) / n + bias),
+        transient: (loss * (added * (m - last / D) + cross)) / n,
+      };
+    }
+    return { stationary: loss * (bias + last / D), at };
+  }
+
+  function criticalDuration(s, ours, theirs) {
+    const gap = ours.stationary - theirs.stationary;
+    const instability = Math.abs(gap) > TIE * (ours.stationary + theirs.stationary) ? gap : 0;
+    const wins = (n) => {
+      const a = ours.at(n), b = theirs.at(n), errors = a.error + b.error;
+      const transients = Math.abs(a.transient) + Math.abs(b.transient) + Math.abs(instability);
+      return errors <= transients
+        ? b.error - a.error > TIE * errors
+        : b.transient - a.transient - instability > TIE * transients;
+    };
+    const rate = s.step_size * s.input_cov;
+    const settled = Math.ceil(SETTLED / Math.min(rate, 2 - rate, contraction(s)));
+    const saving = settled * (theirs.at(settled).transient - ours.at(settled).transient);
+    let high = Math.ceil(Math.max(settled, instability ? (2 * saving) / instability : 0));
+    if (wins(high)) return Infinity;
+    // Step down to the longest win: one at a time where odd and even N differ.
+    const dense = rate > 1 ? Math.min(settled, 2000) : 0;
+    let low = high;
+    do [high, low] = [low, low <= dense ? low - 1 : Math.floor(low / 1.03)];
+    while (low > 0 && !wins(low));
+    for (let round = 0; round < 60 && high - low > 1; round++) {
+      const middle = Math.floor((low + high) / 2);
+      if (wins(middle)) low = middle;
+      else high = middle;
+    }
+    return low;
+  }
+
+  // The paper's (87), (88) with (89), and the threshold at which they meet.
+  function printed(s) {
+    const rate = s.step_size * s.input_cov, travelled = s.tasks * s.drift_cov;
+    const instability = s.dim * s.input_cov * travelled * (1 / 6 + rate / (24 * s.batch_size));
+    const energy = (s.dim * s.input_cov * (s.prior_cov + travelled)) / 2;
+    const transfer = (n) => (energy * powerSum(rate * (2 - rate), n)) / n - instability;
+    if (!instability) return { transfer, threshold: energy ? Infinity : 0 };
+    let low = 0, high = energy / (instability * rate * (2 - rate));
+    for (let round = 0; round < 80; round++) {
+      if (transfer((low + high) / 2) > 0) low = (low + high) / 2;
+      else high = (low + high) / 2;
+    }
+    return { transfer, threshold: low };
+  }
+
+  return { solve, criticalDuration, printed, maxStepSize };
+})();

@@ -1,0 +1,28 @@
+"""Ranges for the figures' sweeps, which must suit any parameters."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from driftbook import theory
+from driftbook.setting import Setting
+from driftbook.validation import COUNT_LIMITS
+
+
+def whole_numbers(first: float, last: float, points: int) -> NDArray[np.int64]:
+    """Return up to `points` whole numbers from `first` to `last`, evenly spaced in logarithm."""
+    last = min(last, COUNT_LIMITS["steps"][1])
+    return np.unique(np.geomspace(first, last, points).round().astype(np.int64))
+
+
+def evenly(first: int, last: int, points: int) -> NDArray[np.int64]:
+    """Return up to `points` whole numbers from `first` to `last`, evenly spaced."""
+    return np.unique(np.linspace(first, last, points).round().astype(np.int64))
+
+
+def longest_duration(setting: Setting, wins: Sequence[tuple[int, float]]) -> float:
+    """Return a task duration well past every change of winner."""
+    ends = [end for span in wins for end in span if math.isfinite(end)]
+    return max(2 * setting.steps, 10 * max(2, theory.small_step_duration(setting), *ends))

@@ -1,0 +1,141 @@
+"""Read a reader's own sequence of optima, one row a task, from a CSV or `.npy` file."""
+
+import csv
+import hashlib
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+
+from driftbook.publish.files import MEGABYTE, decode, read_bytes
+from driftbook.publish.values import NUMBER, tidy
+from driftbook.validation import COUNT_LIMITS, Array, ParameterError, finite_array
+
+MAX_BYTES = 16 * MEGABYTE
+_MAX_TASKS, _MAX_DIM = COUNT_LIMITS["tasks"][1], COUNT_LIMITS["dim"][1]
+_INDEX_NAMES = {"", "#", "task", "tasks", "k", "index", "id", "row", "unnamed: 0"}
+_MISSING = {"nan", "inf", "-inf", "+inf", "infinity", "na", "n/a", "#n/a", "null", "none"}
+
+Row = tuple[int, list[str]]  # a line number, and its cells
+
+
+def digest(optima: Array) -> str:
+    """Return the SHA-256 of the numbers, which is the same however the file was saved."""
+    return hashlib.sha256(f"{optima.shape}".encode() + optima.astype("<f8").tobytes()).hexdigest()
+
+
+def _require_size(tasks: int, dim: int) -> None:
+    if not (1 <= tasks <= _MAX_TASKS and 1 <= dim <= _MAX_DIM):
+        allowed = f"1 to {_MAX_TASKS:,} rows of 1 to {_MAX_DIM:,} numbers"
+        raise ParameterError(f"it must hold {allowed}; got {tasks:,} rows of {dim:,}")
+
+
+def _from_npy(data: bytes) -> Array:
+    stream, npy = io.BytesIO(data), np.lib.format
+    old = npy.read_magic(stream) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+    if dtype.kind not in "iuf" or len(shape) not in (1, 2):
+        allowed = "real numbers in one or two dimensions (pickled objects are never loaded)"
+        raise ParameterError(f"it must hold {allowed}; got {dtype} of shape {shape}")
+    _require_size(*(*shape, 1)[:2])
+    return np.load(io.BytesIO(data), allow_pickle=False).reshape(shape[0], -1)
+
+
+def _is_label(cell: str) -> bool:
+    """Whether a cell is words, and not a number, a missing one or a mistyped one."""
+    mistyped = re.match(r"[+-]?[.,]?[0-9]", cell) and not re.search(r"[^\W\d]{3}", cell)
+    return not mistyped and cell.lower() not in _MISSING
+
+
+def _delimiter(lines: list[str]) -> str:
+    """Choose from the last line of numbers, since a title may hold any punctuation."""
+    last = next((line for line in reversed(lines) if re.search(r"[0-9]", line)), "")
+    unquoted = re.sub(r'"[^"]*"', "0", last).strip(" ")
+    return next((mark for mark in ";\t|, " if mark in unquoted), ";")
+
+
+def _split(text: str) -> tuple[list[Row], str]:
+    lines = ["" if re.match(r"\s*#(?!N/A)", line) else line for line in text.split("\n")]
+    if sum(map(bool, lines)) > 4 * _MAX_TASKS:
+        raise ParameterError(f"it has more than the limit of {_MAX_TASKS:,} rows")
+    declared = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" "), re.IGNORECASE)
+    delimiter = declared[1] if declared else _delimiter(lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = [(reader.line_num, [tidy(cell) for cell in cells]) for cells in reader]
+    for _, cells in rows:
+        while cells and not cells[-1]:
+            cells.pop()
+    rows = [row for row in rows[bool(declared) :] if row[1]]
+    margin = min((next(i for i, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+    return [(line, cells[margin:]) for line, cells in rows], delimiter
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(start + n) for n in range(len(cells))] for start in (0, 1))
+
+
+def _is_heading(cells: list[str]) -> bool:
+    numbered = not cells[0] and _counts_up(cells[1:])  # as pandas writes them
+    return numbered or all(map(_is_label, cells))
+
+
+def _refuse_ambiguity(rows: list[Row], header: list[str], delimiter: str) -> None:
+    cells = [cell for _, row in rows for cell in row]
+    whole = [re.fullmatch(r"[+-]?[0-9]+(?:[eE][+-]?[0-9]+)?", cell) for cell in cells]
+    line, first = rows[0]
+    if delimiter == "," and len(first) == 2 and len(header) != 2 and all(whole):
+        if not any(row[-1].startswith("-") for _, row in rows):
+            raise ParameterError(
+                f"line {line}, {','.join(first)!r}, could be two numbers or one with a decimal "
+                "comma; write decimal points, or add a header that names two columns"
+            )
+    elif not header and len(first) > 1 and _counts_up(first) and not all(whole):
+        raise ParameterError(
+            f"line {line} could be column numbers or a first task; remove it, or write its "
+            "numbers with a decimal point"
+        )
+    commas = [cell for cell in cells if "," in cell]
+    if commas and any("." in cell for cell in cells):
+        raise ParameterError(f"it mixes decimal points with commas, as in {commas[0]!r}")
+    grouped = all(re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", cell) for cell in commas)
+    if commas and grouped:
+        raise ParameterError(f"the comma in {commas[0]!r} could mark thousands; use a point")
+
+
+def _from_csv(text: str) -> Array:
+    rows, delimiter = _split(text)
+    start = next((i for i, (_, cells) in enumerate(rows) if not _is_heading(cells)), len(rows))
+    header, rows = rows[start - 1][1] if start else [], rows[start:]
+    width = len(rows[0][1]) if rows else 0
+    _require_size(len(rows), width)
+    if len(header) == width > 1 and header[0].lower() in _INDEX_NAMES:
+        labels = [cells[0] for _, cells in rows]
+        if not (_counts_up(labels) or all(label and _is_label(label) for label in labels)):
+            raise ParameterError(
+                f"column {header[0]!r} must number the tasks in order, from 0 or 1"
+            )
+        rows, header = [(line, cells[1:]) for line, cells in rows], header[1:]
+        width, delimiter = width - 1, ""
+    elif len(header) > 1 and len(header) != width and delimiter == "," and width == 2 * len(header):
+        raise ParameterError("its commas both part the columns and mark decimals; use points")
+    for line, cells in rows:
+        if len(cells) != width:
+            raise ParameterError(f"line {line} has {len(cells)} values, and the first row {width}")
+    _refuse_ambiguity(rows, header, delimiter)
+    for line, cells in rows:
+        for cell in cells:
+            if not NUMBER.fullmatch(cell.replace(",", ".")):
+                raise ParameterError(f"line {line} must hold finite numbers; got {cell[:40]!r}")
+    return np.array([[float(cell.replace(",", ".")) for cell in cells] for _, cells in rows])
+
+
+def read_optima(path: Path) -> Array:
+    """Return the optima, of shape (tasks, dim)."""
+    data = read_bytes(path, "the optima file", MAX_BYTES)
+    try:
+        is_npy = data.startswith(b"\x93NUMPY") or path.suffix.lower() == ".npy"
+        table = _from_npy(data) if is_npy else _from_csv(decode(data))
+        return np.ascontiguousarray(finite_array("its table", table, "real numbers"))
+    except (ValueError, EOFError, csv.Error) as error:
+        raise ParameterError(f"the optima file {str(path)!r}: {error}") from None
