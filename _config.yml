@@ -63,5 +63,5 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     napoleon_use_ivar: true
-    nitpick_ignore_regex: [[py:class, 'numpy\..*|float']]  # types without pages here
+    nitpick_ignore_regex: [[py:class, '(numpy|collections)\..*|float']]  # no pages here
     toc_object_entries: false

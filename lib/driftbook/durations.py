@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from driftbook.agents import ITL, JTL, Agent
 from driftbook.exact import Solver
@@ -52,7 +52,7 @@ class _Contest:
         leads[1] -= self.instability
         scales[1] += abs(self.instability)
         # TE is a difference of errors, and also one of transients: the smaller pair rounds less.
-        return np.where(scales[0] <= scales[1], *(leads - TIE * scales))
+        return np.choose(scales.argmin(axis=0), leads - TIE * scales)
 
     def grid(self) -> Array:
         """Return durations so close that TE turns at most once between neighbours."""
@@ -78,7 +78,7 @@ class _Contest:
             np.arange(1.0, dense + 1), np.geomspace(dense, float(end), points).round()
         )
 
-    def scan(self) -> tuple[Array, Array]:
+    def scan(self) -> tuple[Array, NDArray[np.bool_]]:
         """Return durations and whether each wins, with every change between neighbours."""
         durations = self.grid()
         leads = self.lead(durations)

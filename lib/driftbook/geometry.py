@@ -132,7 +132,9 @@ class Path:
         if not agent.restarts:
             self._move[1:] = np.diff(rotated, axis=0)[:, None] + np.diff(lag, axis=0)
         self._lag, self._bias = lag, bias
-        self.lag_squared, self.scatter, self.past_squared = lag**2, scatter, past
+        self.lag_squared: Array = lag**2
+        self.scatter: Array = scatter
+        self.past_squared: Array = past
 
     def offsets(self, carry: Array) -> Offsets:
         offset = accumulate(carry, -self._move)

@@ -257,7 +257,7 @@ def alias_tables(weights: Array) -> tuple[Array, NDArray[np.int32]]:
     return keep, alias
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _copy_transposed(_: Any, source: Any, starts: Any, target: Any, offset: Any) -> Any:
     """Set target.flat[offset + i·LANES + n] = source.flat[starts[n] + i], for n and i in 0..3.
 

@@ -126,7 +126,7 @@ class Setting:
 
     @property
     def rates(self) -> Array:
-        """ηλ: the share of the mean error that one step removes, along each eigenvector of Σx."""
+        """The share ηλ of the mean error that one step removes, along each eigenvector of Σx."""
         return self.step_size * self.spectrum.curvature
 
     @property
@@ -159,7 +159,7 @@ class Setting:
 
     @cached_property
     def max_step_size(self) -> float:
-        """The stability edge: SGD is mean-square stable exactly for step sizes below it."""
+        """The stability edge. SGD is mean-square stable exactly for step sizes below it."""
         return crossing(self._is_stable_at, 2 / float(self.spectrum.curvature.max()))
 
     def require_stable(self) -> None:

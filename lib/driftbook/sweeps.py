@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftbook.agents import ITL, JTL, Agent, require_agent
+from driftbook.durations import TIE
 from driftbook.exact import expected
 from driftbook.progress import progress_bar
 from driftbook.setting import Setting
@@ -91,6 +92,11 @@ class _Method:
         lifelong = result.error.mean(axis=1) + setting.noise_std**2 / 2
         samples = np.column_stack([result.error[:, -1], result.past_error[:, -1], lifelong])
         return [*samples.mean(axis=0), *standard_error(samples)]
+
+
+def first_lowest(errors: NDArray[Any]) -> NDArray[np.intp]:
+    """Return the index of the lowest error along the last axis; of those that tie, the first."""
+    return (errors <= errors.min(axis=-1, keepdims=True) * (1 + TIE)).argmax(axis=-1)
 
 
 def _labels(values: list[Any]) -> list[Any]:

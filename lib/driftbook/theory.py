@@ -48,7 +48,7 @@ def initial_error_limit(setting: Setting) -> float:
 
 
 def never_wins_share(k: float = math.inf) -> float:
-    """Return the share of one-dimensional walks whose last optimum is nearer 0 than its centroid."""
+    """Return the share of walks in one dimension that end nearer 0 than their centroid."""
     # That is when c and 2θ* − c, which are jointly Gaussian, differ in sign.
     centroid, product = (1 + 1 / k) * (2 + 1 / k) / 6, (1 + 1 / k) / 2  # E c²/k and E cθ*/k
     correlation = (2 * product - centroid) / math.sqrt(centroid * (4 - 4 * product + centroid))

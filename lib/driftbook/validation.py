@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.floating[Any]]
 Covariance: TypeAlias = float | tuple[float, ...] | tuple[tuple[float, ...], ...]
 
 # Whole-number limits, as (least, most).

@@ -77,7 +77,7 @@ def _growth_claim(regime: str) -> Claim:
     return _Ours(
         name=f"{regime}-growth",
         source=f"{regime} drift",
-        statement=f"Under `{drift}` the instability grows as $k^{{{exponent:g}}}$, like $\\psi(k)$.",
+        statement=f"Under `{drift}` the instability grows as $\\psi(k) = k^{{{exponent:g}}}$.",
         verdict=Verdict.APPROXIMATE,
         remark="It holds for large $k$, as A.5 has it.",
         checks=(
@@ -149,7 +149,7 @@ CLAIMS = [
             r"$\arccos(2/\sqrt7)/\pi$ of walks."
         ),
         verdict=Verdict.APPROXIMATE,
-        remark=r"It holds for large $k$. For small $\eta$ these are the walks on which JTL never wins.",
+        remark=r"It holds for large $k$. For small $\eta$, JTL never wins on these walks.",
         checks=(
             Quantity(
                 "share of walks",
@@ -165,7 +165,7 @@ CLAIMS = [
     _Ours(
         name="many-task-duration",
         source="noisy replay",
-        statement=r"The Critical Task Duration falls with $\kappa$, and is zero from $\kappa = 4$ on.",
+        statement=r"The Critical Task Duration solves (E15), and is zero for $\kappa \ge 4$.",
         verdict=Verdict.APPROXIMATE,
         remark=r"It holds for isotropic inputs, as $k \to \infty$.",
         checks=(

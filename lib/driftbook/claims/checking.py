@@ -134,7 +134,7 @@ class Checker:
             gaps.append(np.abs(stated - direct).max() / (size or 1))
         gap = float(np.max(gaps))
         if gap <= TOLERANCE:
-            note = f"the two sides agree to {TOLERANCE:g}"
+            note = f"the two sides agree to {-math.log10(TOLERANCE):.0f} digits"
             return Row(identity.label, "passed", detectable=TOLERANCE, note=note)
         return Row(identity.label, "failed", note=f"the two sides differ by a share of {gap:.2g}")
 

@@ -38,7 +38,7 @@ def _scatter_sides(_: Setting, increments: Array) -> tuple[Array, Array]:
 
 def _walked_to_the_end(setting: Setting) -> float:
     """Return E‖θ*ᵏ‖² by applying (78) to each increment alone."""
-    loadings = np.zeros(setting.tasks)
+    loadings: Array = np.zeros(setting.tasks)
     for increment in np.eye(setting.tasks):
         loadings = paper.next_optimum(loadings, increment)
     return float(loadings @ loadings) * drift_trace(setting)

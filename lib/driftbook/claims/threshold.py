@@ -67,7 +67,7 @@ CLAIMS = [
         source="A.5",
         statement="Transfer is positive only if tasks are short enough.",
         verdict=Verdict.EXACT,
-        remark="Whenever the instability is positive, there is a longest duration at which JTL wins.",
+        remark="Whenever the instability is positive, JTL loses on all long enough tasks.",
         checks=(
             Quantity("the winning durations end (1 is yes)", _ends, None, lambda _: 1, "pure"),
             TRANSFER,

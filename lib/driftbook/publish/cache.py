@@ -60,7 +60,7 @@ def _reason(entry: Path, inputs: dict[str, Any]) -> str:
 def executed_chapters(
     names: Iterable[str], parameters: Parameters, workspace: Workspace
 ) -> dict[str, Path]:
-    """Return a folder for each chapter, with its notebook and raw figures; run what is not cached."""
+    """Return each chapter's folder, with its notebook and raw figures; run what is not cached."""
     inputs = _inputs(names, parameters)
     entries = {
         name: workspace.private / "cache" / name / content_key(inputs[name]) for name in inputs

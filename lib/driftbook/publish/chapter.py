@@ -136,7 +136,7 @@ class Chapter:
         setting: Setting | None = None,
         runs: int | None = None,
     ) -> None:
-        """Show a figure under a stable `name`. Its caption says what `sweeps` and `setting` change."""
+        """Show a figure under a stable `name`; its caption names what it sweeps and fixes."""
         plot.finish()
         footnote = self._footnote(plot, sweeps, setting or self.setting, runs or self.figure_runs)
         about = {"name": name, "title": title, "caption": " ".join(caption.split())}

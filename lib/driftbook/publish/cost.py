@@ -47,6 +47,7 @@ def estimate(parameters: Parameters, share: float = 1.0) -> Estimate:
         raise ParameterError(
             f"runs = {runs:,}, tasks = {s.tasks:,}, steps = {s.steps:,}, batch_size = "
             f"{s.batch_size:,} and dim = {s.dim:,} would take {found}; the limits are {MAX_HOURS} "
-            f"hours and {MAX_GIGABYTES} GB. Lower one, or use driftbook.expected, which does not simulate"
+            f"hours and {MAX_GIGABYTES} GB. Lower one, or use driftbook.expected, which "
+            "does not simulate"
         )
     return found

@@ -6,6 +6,7 @@ This runs after the cache, so that no record names a stale commit.
 import csv
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from driftbook.publish import citation, notebooks, records, sources
@@ -27,7 +28,7 @@ def write_materials(entries: dict[str, Path], parameters: Parameters, folder: Pa
     """Fill `folder` with `notebooks`, `figures` and an index, from a folder for each chapter."""
     revision = sources.revision()
     where = citation.publication(revision)
-    figures, index = folder / "figures", []
+    figures, index = folder / "figures", list[dict[str, object]]()
     figures.mkdir()
     (folder / "notebooks").mkdir()
     for chapter, entry in entries.items():
@@ -52,7 +53,7 @@ def write_materials(entries: dict[str, Path], parameters: Parameters, folder: Pa
             index.append(about | {"chapter": chapter, "number": len(index) + 1})
 
     setting = parameters.setting
-    stand_in = Parameters(**vars(parameters) | {"setting": setting.isotropic(), "optima": None})
+    stand_in = replace(parameters, setting=setting.isotropic(), optima=None)
     contents = {
         "figures": index,
         "binder": {chapter: where.binder(chapter) for chapter in entries},

@@ -70,7 +70,7 @@ def figures_in(executed: Notebook) -> Iterator[dict[str, str]]:
 
 def only_figure(notebook: Notebook, figure: str) -> Notebook:
     """Return just the code that a figure needs: the visible cells before it, and its own."""
-    cells = []
+    cells: list[Cell] = []
     for cell in notebook["cells"]:
         drawn = figure_drawn_by(cell)
         if drawn == figure:

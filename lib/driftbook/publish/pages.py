@@ -45,9 +45,9 @@ def _markdown(text: str) -> Cell:
     return {"cell_type": "markdown", "metadata": {}, "source": to_myst(text)}
 
 
-def _image(figure: dict[str, Any], extra: str = "") -> str:
-    alt = html.escape(figure["alt"])
-    return f'<img class="drift-plot dark-light" src="../figures/{figure["name"]}.svg" alt="{alt}"{extra}>'
+def _image(figure: dict[str, Any]) -> str:
+    source, alt = f"../figures/{figure['name']}.svg", html.escape(figure["alt"])
+    return f'<img class="drift-plot dark-light" src="{source}" alt="{alt}">'
 
 
 class Pages:

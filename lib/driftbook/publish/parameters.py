@@ -45,26 +45,54 @@ def _path(name: str, value: Any) -> Path:
     return Path(value)
 
 
-# fmt: off
-PARAMETERS = {each.name: each for each in (
-    _count("dim", "d", None, f"dimension; if unset, a covariance's or the optima's, or {DEFAULT_DIM}"),
-    _covariance("input_cov", "Σx", 1.0, "the inputs", "definite"),
-    _covariance("drift_cov", "ΣΔ", 1.0, "one step of the optimum", "semidefinite"),
-    _covariance("prior_cov", "Σ₀", 0.25, "the starting point", "semidefinite"),
-    Parameter("noise_std", "σ", 1.0, "standard deviation of the label noise", "0 or more", values.number),
-    Parameter("step_size", "η", 0.05, "step size of SGD", "above 0 and below the stability edge", values.number),
-    _count("batch_size", "B", 4, "samples in one step"),
-    _count("steps", "N", 20, "steps in one task"),
-    _count("tasks", "K", 10, "number of tasks"),
-    Parameter("gradient", "", "sampled", "gradient model", "sampled or population", values.word),
-    Parameter("drift", "", "walk", "how the optimum moves", values.DRIFT_FORMS, values.drift),
-    Parameter("agent", "", "jtl", "who competes on the front page", values.AGENT_FORMS, values.agent),
-    Parameter("baseline", "", "itl", "whom that agent must beat", values.AGENT_FORMS, values.agent),
-    _count("runs", "", 40_000, "simulated runs behind each check"),
-    _count("seed", "", 0, "seed of every simulation"),
-    Parameter("optima", "", None, "your own task optima, one row a task", "a CSV or .npy file", _path),
-)}
-# fmt: on
+PARAMETERS = {
+    each.name: each
+    for each in (
+        _count(
+            "dim",
+            "d",
+            None,
+            f"dimension; if unset, a covariance's or the optima's, or {DEFAULT_DIM}",
+        ),
+        _covariance("input_cov", "Σx", 1.0, "the inputs", "definite"),
+        _covariance("drift_cov", "ΣΔ", 1.0, "one step of the optimum", "semidefinite"),
+        _covariance("prior_cov", "Σ₀", 0.25, "the starting point", "semidefinite"),
+        Parameter(
+            "noise_std",
+            "σ",
+            1.0,
+            "standard deviation of the label noise",
+            "0 or more",
+            values.number,
+        ),
+        Parameter(
+            "step_size",
+            "η",
+            0.05,
+            "step size of SGD",
+            "above 0 and below the stability edge",
+            values.number,
+        ),
+        _count("batch_size", "B", 4, "samples in one step"),
+        _count("steps", "N", 20, "steps in one task"),
+        _count("tasks", "K", 10, "number of tasks"),
+        Parameter(
+            "gradient", "", "sampled", "gradient model", "sampled or population", values.word
+        ),
+        Parameter("drift", "", "walk", "how the optimum moves", values.DRIFT_FORMS, values.drift),
+        Parameter(
+            "agent", "", "jtl", "who competes on the front page", values.AGENT_FORMS, values.agent
+        ),
+        Parameter(
+            "baseline", "", "itl", "whom that agent must beat", values.AGENT_FORMS, values.agent
+        ),
+        _count("runs", "", 40_000, "simulated runs behind each check"),
+        _count("seed", "", 0, "seed of every simulation"),
+        Parameter(
+            "optima", "", None, "your own task optima, one row a task", "a CSV or .npy file", _path
+        ),
+    )
+}
 
 
 @dataclass(frozen=True, eq=False)

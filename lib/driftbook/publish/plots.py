@@ -14,6 +14,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from driftbook.publish import style
+from driftbook.publish.prose import num
 from driftbook.validation import Array
 
 COLUMNS = ("panel", "series", "kind", "x", "y", "stderr", "value")
@@ -55,8 +56,10 @@ class Panel:
         self._record(label, kind, xs, ys)
         self._xs.append(xs)
         self._ys.append(ys)
-        lone = {"marker": "_", "markersize": 14} if np.isfinite(ys).sum() == 1 else {}
-        (line,) = self.axes.plot(xs, ys, color=colour, **style.LOOKS[kind], **lone)
+        look = style.LOOKS[kind]
+        if len(np.unique(np.c_[xs, ys][~np.isnan(xs + ys)], axis=0)) == 1:  # too short for a line
+            look = look | {"marker": "_", "markersize": 14}
+        (line,) = self.axes.plot(xs, ys, color=colour, **look)
         self._plot.key[label if kind == "formula" else f"{label}, {kind}"] = line
 
     def exact(self, x: ArrayLike, y: ArrayLike, label: str, colour: str = style.INK) -> None:
@@ -72,7 +75,7 @@ class Panel:
         self._line("formula", x, y, label, colour)
 
     def simulated(self, x: ArrayLike, samples: Any, label: str, colour: str = style.INK) -> None:
-        """Draw the means of `samples`, one list of runs for each x: open dots with an error band."""
+        """Draw the means of `samples`, a list of runs for each x: open dots with a band."""
         xs, runs = _flat(x), [_flat(each) for each in samples]
         self._plot.wants_simulation = True
         if not runs:
@@ -130,7 +133,7 @@ class Panel:
         self.axes.axhline(0, color=style.GREY, linewidth=0.5, zorder=1)
 
     def label(self, x: str, y: str, title: str = "", log: str = "") -> None:
-        """Label the axes. Those named in `log` are logarithmic, if their values are all positive."""
+        """Label the axes. Those in `log` are logarithmic, if their values are all positive."""
         self.axes.set(xlabel=x, ylabel=y, title=title)
         for name, axis, drawn in (
             ("x", self.axes.xaxis, self._xs),
@@ -145,7 +148,7 @@ class Panel:
                     axis.set_major_locator(MaxNLocator(5))
                 else:
                     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2 else (1,)))
-                axis.set_major_formatter(lambda value, _: f"{value:.4g}".replace("e-0", "e-"))
+                axis.set_major_formatter(lambda value, _: num(value).removeprefix("1 × "))
                 axis.set_minor_formatter(NullFormatter())
                 axis.set_minor_locator(LogLocator(subs=(2, 5) if decades < 5 else (1,)))
             elif name == "x" and values.size and not (values % 1).any():

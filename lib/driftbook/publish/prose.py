@@ -11,7 +11,7 @@ from driftbook.claims.checking import differences
 from driftbook.claims.model import REFERENCE
 from driftbook.publish import values
 from driftbook.publish.parameters import PARAMETERS
-from driftbook.setting import Setting
+from driftbook.setting import COVARIANCES, Setting
 
 _MARKS = {
     Verdict.EXACT: "✓ exact",
@@ -29,7 +29,7 @@ def num(value: float | None, digits: int = 4) -> str:
         return "–"
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "∞"
-    whole = abs(value) < 1e15 and (value == int(value) or abs(value) >= 10 ** (digits - 1))
+    whole = abs(value) < 1e7 and (value == int(value) or abs(value) >= 10 ** (digits - 1))
     text = f"{round(value):,}" if whole else f"{value:.{digits}g}"
     if "e" in text:
         mantissa, exponent = text.split("e")
@@ -70,7 +70,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def _value(value: Any) -> str:
+def _value(name: str, value: Any) -> str:
     value = values.spell(value)
     if isinstance(value, dict):
         return f"a file with SHA-256 {value['sha256'][:12]}…"
@@ -78,6 +78,8 @@ def _value(value: Any) -> str:
         text = json.dumps(value)
         shape = "matrix" if isinstance(value[0], list) else "diagonal"
         return f"`{text}`" if len(text) <= _LONGEST_VALUE else f"a {shape} of size {len(value)}"
+    if name in COVARIANCES and value:
+        return f"{value:.10g} I".removeprefix("1 ")
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
@@ -89,7 +91,7 @@ def symbol(name: str) -> str:
 def assignments(settings: Mapping[str, Any]) -> str:
     """Return "d = 5, B = 4" for a mapping of parameters."""
     pairs = ((name, value) for name, value in settings.items() if value is not None)
-    return ", ".join(f"{symbol(name)} = {_value(value)}" for name, value in pairs)
+    return ", ".join(f"{symbol(name)} = {_value(name, value)}" for name, value in pairs)
 
 
 def describe(setting: Setting, *omitted: str) -> str:
@@ -123,9 +125,10 @@ def _stated(outcome: Outcome) -> str:
     return "printed" if outcome.claim.in_paper else "formula"
 
 
-def _title(outcome: Outcome) -> str:
-    source = outcome.claim.source
-    return source[0].upper() + source[1:]
+def _headline(outcome: Outcome) -> str:
+    claim = outcome.claim
+    source = claim.source[0].upper() + claim.source[1:]
+    return f"{_mark(outcome)} **{source}.** {claim.statement} {claim.remark}"
 
 
 def verdict_box(outcome: Outcome) -> str:
@@ -139,8 +142,8 @@ def verdict_box(outcome: Outcome) -> str:
         sentences.append(f"{row.label[0].upper()}{row.label[1:]}: {', '.join(parts)}.")
     where = f"With {assignments(outcome.changes)}. " if outcome.changes else ""
     return (
-        f'<div class="verdict">\n\n{_mark(outcome)} **{_title(outcome)}.** {outcome.claim.statement} '
-        f"{outcome.claim.remark}\n\n{where}{' '.join(sentences)} "
+        f'<div class="verdict">\n\n{_headline(outcome)}\n\n'
+        f"{where}{' '.join(sentences)} "
         f"{_link(outcome, f'Check {outcome.status}')}.\n\n</div>"
     )
 
@@ -169,7 +172,7 @@ def details(outcome: Outcome) -> str:
     )
     parts = [
         f'<a id="claim-{claim.name}"></a>',
-        f"{_mark(outcome)} **{_title(outcome)}.** {claim.statement} {claim.remark}",
+        _headline(outcome),
         f"Evaluated with {assignments(outcome.changes)}." if outcome.changes else "",
         table(["quantity", stated, "exact", "simulated", "check", "detects"], rows),
     ]

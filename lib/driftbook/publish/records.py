@@ -83,7 +83,8 @@ def _extract(data: bytes) -> str | None:
 
         logging.getLogger("pypdf").setLevel(logging.CRITICAL)
         try:
-            return str((PdfReader(io.BytesIO(data)).metadata or {})[f"/{_KEY}"])
+            information: Any = PdfReader(io.BytesIO(data)).metadata
+            return str(information[f"/{_KEY}"])
         except Exception:  # a damaged PDF can raise nearly anything
             return None
     text = decode(data).strip()

@@ -35,7 +35,7 @@ def _git(root: Path, *arguments: str) -> str | None:
 
 
 def revision(root: Path = ROOT) -> dict[str, Any]:
-    """Return the commit, whether the sources differ from it, and its release tag; None if unknown."""
+    """Return the commit, whether the sources differ from it, and its release tag, or Nones."""
     if (root / STAMP).is_file():
         return json.loads((root / STAMP).read_text())
     # Without this test, a copy unpacked inside someone's repository would claim their commit.
