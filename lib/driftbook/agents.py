@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from driftbook.validation import Array, count, real, refuse
+from driftbook.validation import Array, count, finite_array, real, refuse
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ class Agent:
             return rows / rows.sum(axis=1, keepdims=True)
         matrix = np.zeros((tasks, tasks))
         for k in range(1, tasks + 1):
-            row = np.asarray(self.weights(k), dtype=np.float64)
-            if row.shape != (k,) or not (row.min() >= 0 and 0 < row.sum() < np.inf):
-                allowed = f"{k} finite, non-negative numbers, not all zero"
-                raise refuse(f"weights({k}) of agent {self.name}", row, allowed)
+            name, allowed = f"weights({k}) of agent {self}", f"{k} non-negative numbers, not all 0"
+            row = finite_array(name, self.weights(k), allowed, kinds="biuf", largest=1e300)
+            if row.shape != (k,) or row.min() < 0 or not row.any():
+                raise refuse(name, row, allowed)
             matrix[k - 1, :k] = row / row.sum()
         return matrix
 

@@ -118,7 +118,7 @@ class KernelDrift(Drift):
     name
         The label in results and figures.
     kernel
-        ``kernel(i, j)`` gives G for two arrays of task numbers, counted from 1.
+        ``kernel(i, j)`` gives G for two task numbers counted from 1, or faster, for two arrays.
         It must be symmetric and positive semidefinite.
     """
 
@@ -134,8 +134,12 @@ class KernelDrift(Drift):
 
     def gram(self, tasks: int) -> Array:
         name = f"the kernel of drift {self.name}"
-        values = self.kernel(*np.broadcast_arrays(*_task_numbers(tasks)))
-        gram = finite_array(name, values, "real numbers")
+        pairs = np.broadcast_arrays(*_task_numbers(tasks))
+        try:
+            values = self.kernel(*pairs)
+        except (TypeError, ValueError):  # written for single numbers, with min or if
+            values = np.vectorize(self.kernel, otypes=[float])(*pairs)
+        gram = finite_array(name, values, "real numbers", kinds="biuf")
         if gram.shape != (tasks, tasks):
             raise refuse(name, f"shape {gram.shape}", "one number for each pair of tasks")
         rounding = 1e-12 * tasks * np.abs(gram).max()

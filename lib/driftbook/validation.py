@@ -55,17 +55,19 @@ def real(name: str, value: Any, least: float, most: float) -> float:
     return float(value) + 0.0  # adding zero turns -0.0 into 0.0
 
 
-def finite_array(name: str, value: Any, allowed: str) -> Array:
+def finite_array(
+    name: str, value: Any, allowed: str, kinds: str = "iuf", largest: float = LARGEST
+) -> Array:
     """Return a float copy of a regular array of real numbers of moderate size."""
     try:
         array = np.array(value)
     except ValueError:
         raise refuse(name, value, f"{allowed}, with rows of equal length") from None
-    if array.dtype.kind not in "iuf" or array.size == 0:
+    if array.dtype.kind not in kinds or array.size == 0:
         raise refuse(name, value, allowed)
     array = array.astype(np.float64) + 0.0
-    if not np.all(np.abs(array) <= LARGEST):
-        raise refuse(name, value, f"free of NaN and of values beyond ±{LARGEST:g}")
+    if not np.all(np.abs(array) <= largest):
+        raise refuse(name, value, f"free of NaN and of values beyond ±{largest:g}")
     return array
 
 

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from reference import DRIFTS, TANGLED
+
+import driftbook as db
+
+
+def test_replay_weights():
+    np.testing.assert_allclose(
+        db.Window(2).replay_matrix(3), [[1, 0, 0], [0.5, 0.5, 0], [0, 0.5, 0.5]]
+    )
+    np.testing.assert_allclose(db.Decay(0.5).replay_matrix(3)[-1], np.array([1, 2, 4]) / 7)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (db.Window(1), db.FINETUNE),
+        (db.Decay(0), db.FINETUNE),
+        (db.Window(6), db.JTL),
+        (db.Window(99), db.JTL),
+        (db.Decay(1), db.JTL),
+        (db.Agent("mine", np.ones), db.JTL),
+    ],
+    ids=str,
+)
+def test_agents_that_are_the_same(one, other):
+    for run in (db.expected, db.simulate):
+        np.testing.assert_array_equal(run(TANGLED, one).error, run(TANGLED, other).error)
+
+
+@pytest.mark.parametrize("drift", [db.Fractional(0.5), db.MeanReverting(1)], ids=str)
+def test_drifts_that_are_the_walk(drift):
+    found, walk = (db.expected(s, db.JTL).error for s in (TANGLED.replace(drift=drift), TANGLED))
+    np.testing.assert_allclose(found, walk, rtol=1e-13)
+
+
+@pytest.mark.parametrize("drift", [*DRIFTS, db.MeanReverting(0), db.Fractional(1)], ids=str)
+def test_the_recursion_has_the_covariance_of_the_kernel(drift):
+    loadings = drift.path_maker(9)(np.eye(9))
+    np.testing.assert_allclose(loadings @ loadings.T, drift.gram(9), atol=1e-12)
+
+
+def test_the_size_of_the_drift_does_not_rank_agents_that_never_restart():
+    def lead(scale):
+        setting = db.Setting(drift_cov=scale, prior_cov=2)
+        return db.expected(setting, db.JTL).error - db.expected(setting, db.Window(2)).error
+
+    np.testing.assert_allclose(lead(100), 100 * lead(1), atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("make", "value"),
+    [(db.Window, 0), (db.Window, 1.5), (db.Decay, 1.1), (db.MeanReverting, 2), (db.Fractional, 0)],
+)
+def test_arguments_out_of_range(make, value):
+    with pytest.raises(ValueError, match=f"got {value}"):
+        make(value)
+
+
+@pytest.mark.parametrize("weights", [np.zeros, lambda k: [1], lambda k: -np.ones(k), lambda k: "x"])
+def test_bad_weights_name_the_agent(weights):
+    with pytest.raises(ValueError, match="agent mine"):
+        db.expected(TANGLED, db.Agent("mine", weights))
+
+
+@pytest.mark.parametrize(
+    "kernel", [lambda i, j: i, lambda i, j: abs(i - j), lambda i, j: i * np.nan]
+)
+def test_a_bad_kernel_names_the_drift(kernel):
+    with pytest.raises(ValueError, match="drift mine"):
+        db.expected(TANGLED.replace(drift=db.KernelDrift("mine", kernel)), db.JTL)
+
+
+def test_a_kernel_may_be_written_for_single_numbers():
+    setting = TANGLED.replace(drift=db.KernelDrift("mine", lambda i, j: min(i, j)))
+    np.testing.assert_array_equal(*(db.expected(s, db.JTL).error for s in (setting, TANGLED)))
