@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import settings
+
 from support import driftbook
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

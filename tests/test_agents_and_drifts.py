@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from reference import DRIFTS, TANGLED
 
 import driftbook as db
+from reference import DRIFTS, TANGLED
 
 
 def test_replay_weights():

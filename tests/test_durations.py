@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import AGENTS, DRIFTS
 from scipy.special import lambertw
 
 import driftbook as db
 from driftbook import theory
 from driftbook.claims.threshold import NO_CROSSING, TWO_CROSSINGS
+from reference import AGENTS, DRIFTS
 
 REFERENCE = db.Setting()
 

@@ -4,10 +4,10 @@ import padasip
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import AGENTS, DRIFTS, TANGLED, assert_mean_is, stepped, stepped_over_environments
 
 import driftbook as db
 from driftbook import series
+from reference import AGENTS, DRIFTS, TANGLED, assert_mean_is, stepped, stepped_over_environments
 
 REFERENCE = db.Setting()
 

@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 import pytest
-from reference import TANGLED
 
 import driftbook as db
+from reference import TANGLED
 
 
 @pytest.mark.parametrize(

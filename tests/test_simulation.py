@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from reference import AGENTS, DRIFTS, TANGLED, assert_mean_is, plain_sgd
 
 import driftbook as db
 from driftbook import kernels, runner
+from reference import AGENTS, DRIFTS, TANGLED, assert_mean_is, plain_sgd
 
 
 @pytest.mark.parametrize("gradient", ["sampled", "population"])

@@ -1,13 +1,13 @@
 import dataclasses
 
 import pytest
-from reference import TANGLED
 
 import driftbook as db
 from driftbook import exact, kernels, paper, runner
 from driftbook.claims import CLAIMS, Checker, Verdict
 from driftbook.claims.model import REFERENCE
 from driftbook.publish.parameters import resolve
+from reference import TANGLED
 
 DEFAULTS = resolve({})
 

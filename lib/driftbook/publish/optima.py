@@ -16,6 +16,7 @@ MAX_BYTES = 16 * MEGABYTE
 _MAX_TASKS, _MAX_DIM = COUNT_LIMITS["tasks"][1], COUNT_LIMITS["dim"][1]
 _INDEX_NAMES = {"", "#", "task", "tasks", "k", "index", "id", "row", "unnamed: 0"}
 _MISSING = {"nan", "inf", "-inf", "+inf", "infinity", "na", "n/a", "#n/a", "null", "none"}
+_WORD = re.compile(r"[^\W\d]{3}")
 
 Row = tuple[int, list[str]]  # a line number, and its cells
 
@@ -44,14 +45,15 @@ def _from_npy(data: bytes) -> Array:
 
 def _is_label(cell: str) -> bool:
     """Whether a cell is words, and not a number, a missing one or a mistyped one."""
-    mistyped = re.match(r"[+-]?[.,]?[0-9]", cell) and not re.search(r"[^\W\d]{3}", cell)
+    mistyped = re.match(r"[+-]?[.,]?[0-9]", cell) and not _WORD.search(cell)
     return not mistyped and cell.lower() not in _MISSING
 
 
 def _delimiter(lines: list[str]) -> str:
-    """Choose from the last line of numbers, since a title may hold any punctuation."""
-    last = next((line for line in reversed(lines) if re.search(r"[0-9]", line)), "")
-    unquoted = re.sub(r'"[^"]*"', "0", last).strip(" ")
+    """Choose from the lines of numbers, since a title may hold any punctuation."""
+    with_digits = [line for line in lines[-200:] if re.search(r"[0-9]", line)]
+    numeric = [line for line in with_digits if not _WORD.search(line)] or with_digits[-1:]
+    unquoted = "\n".join(re.sub(r'"[^"]*"', "0", line).strip(" ") for line in numeric[-20:])
     return next((mark for mark in ";\t|, " if mark in unquoted), ";")
 
 
@@ -80,6 +82,20 @@ def _is_heading(cells: list[str]) -> bool:
     return numbered or all(map(_is_label, cells))
 
 
+def _first_task(rows: list[Row]) -> int:
+    """Return the index of the first row after the titles and the header."""
+    start = 0
+    for index, (_, cells) in enumerate(rows):
+        in_words = bool(_WORD.search(cells[0])) and _is_label(cells[0])
+        # "Optima, 2026" is a title, and not a mistyped task, if it has another width or a header
+        # follows it.
+        if _is_heading(cells) or (in_words and start == index and len(cells) != len(rows[-1][1])):
+            start = index + 1
+        elif not in_words or start:
+            break
+    return start
+
+
 def _refuse_ambiguity(rows: list[Row], header: list[str], delimiter: str) -> None:
     cells = [cell for _, row in rows for cell in row]
     whole = [re.fullmatch(r"[+-]?[0-9]+(?:[eE][+-]?[0-9]+)?", cell) for cell in cells]
@@ -105,7 +121,7 @@ def _refuse_ambiguity(rows: list[Row], header: list[str], delimiter: str) -> Non
 
 def _from_csv(text: str) -> Array:
     rows, delimiter = _split(text)
-    start = next((i for i, (_, cells) in enumerate(rows) if not _is_heading(cells)), len(rows))
+    start = _first_task(rows)
     header, rows = rows[start - 1][1] if start else [], rows[start:]
     width = len(rows[0][1]) if rows else 0
     _require_size(len(rows), width)

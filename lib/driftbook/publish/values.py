@@ -61,8 +61,8 @@ def whole_number(name: str, value: Any) -> Any:
 def refuse_decimal_commas(name: str, text: str) -> None:
     """Refuse a list such as `[0,5, 1,5]` or `[1,0,05]`, whose commas may be decimal commas."""
     for row in re.findall(r"\[([^\[\]]*)\]", text):
-        tight = re.search(r"[0-9],[0-9]", row)
-        mixed = re.search(r",\s+[0-9]|;", row) and "." not in row and "\n" not in row
+        tight = re.search(r"(?<![.0-9])[0-9]+,[0-9]+(?![.0-9])", row)
+        mixed = re.search(r",\s+[0-9]|;", row) and "\n" not in row
         if tight and (mixed or re.search(r"[0-9],0[0-9]", row)):
             raise refuse(name, f"[{row}]", f"numbers {_COMMA_ADVICE}")
 
@@ -97,11 +97,11 @@ def _choice(name: str, value: Any, forms: str, make: Callable[..., Any]) -> Any:
     parts = re.split(r"[:(=]", word(name, value), maxsplit=1) if isinstance(value, str) else [""]
     kind = re.sub(r"[-_ ]", "", parts[0])
     texts = [re.sub(r"^\s*[a-z]\s*=", "", part.removesuffix(")")) for part in parts[1:]]
-    arguments = [number(name, text) for text in texts if text.strip()]
     try:
-        return make(kind, *arguments)
+        return make(kind, *(number(name, text) for text in texts if text.strip()))
     except (KeyError, TypeError, ParameterError):
-        raise refuse(name, value, forms) from None
+        advice = f", {_COMMA_ADVICE}" if "," in "".join(texts) else ""
+        raise refuse(name, value, forms + advice) from None
 
 
 def drift(name: str, value: Any) -> Any:
