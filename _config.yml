@@ -48,6 +48,7 @@ sphinx:
     myst_heading_anchors: 2
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_copy_source: false
     html_show_search_summary: false  # it fetches pages, which fails from file://
     html_context: {default_mode: auto}

@@ -45,6 +45,7 @@ const DriftModel = (() => {
   // Entry k of the result is the replay-weighted mean of entries 1..k; entry 0 is the origin's.
   function replayMeans(values, { rate, length }) {
     const means = Float64Array.from(values);
+    if (length === 1) return means; // exactly, with no running sum to round
     for (let k = 1, sum = 0, mass = 0; k < values.length; k++) {
       sum = rate * sum + values[k] - (k > length ? values[k - length] : 0);
       mass = rate * mass + (k > length ? 0 : 1);

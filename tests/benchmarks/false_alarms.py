@@ -12,14 +12,9 @@ RUNS, BATCHES, POOL = statistics.MIN_RUNS, 10**6, 4 * 10**6
 
 def at_the_limit(setting):
     """Return the setting at the largest step size whose checks are still conclusive."""
-    for share in np.linspace(1, 0, 200, endpoint=False):
-        candidate = setting.replace(step_size=share * setting.max_step_size)
-        try:
-            statistics.require_light_tails(candidate)
-        except statistics.Inconclusive:
-            continue
-        return candidate
-    raise AssertionError
+    steps = np.linspace(setting.max_step_size, 0, 200, endpoint=False)
+    candidates = (setting.replace(step_size=step) for step in steps)
+    return next(each for each in candidates if not statistics.has_heavy_tails(each))
 
 
 def alarms(pool, rng):

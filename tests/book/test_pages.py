@@ -24,16 +24,18 @@ def test_a_page_is_sound(visit, address, width, scheme):
         "async () => { await window.MathJax?.startup?.promise; await document.fonts.ready }"
     )
     page.evaluate("document.querySelectorAll('article details').forEach(d => { d.open = true })")
+    page.evaluate("Promise.allSettled(document.getAnimations().map(each => each.finished))")
     assert page.locator("[data-mjx-error], mjx-merror, .math:not(:has(mjx-container))").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
     prose = page.evaluate("""() => {
         const copy = document.querySelector('article').cloneNode(true);
-        copy.querySelectorAll('pre, code').forEach(code => code.remove());
+        copy.querySelectorAll('pre, code, .sig').forEach(code => code.remove());
         return copy.textContent;
     }""")
     assert re.findall(r"\$|\\[a-z]+|\*\*|np\.float|\bnan\b|\]\(|\| ---", prose) == []
-    found = Axe().run(page, context="article").response["violations"]
+    # Its preloading would fetch the theme's CSS imports from the wrong folder.
+    found = Axe().run(page, context="article", options={"preload": False}).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert [
         (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious

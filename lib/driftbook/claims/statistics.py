@@ -57,12 +57,18 @@ def _step_moment(setting: Setting, order: int) -> float:
     return total
 
 
-def require_light_tails(setting: Setting) -> None:
-    """Raise `Inconclusive` near the stability edge, where rare runs carry the mean."""
+def has_heavy_tails(setting: Setting) -> bool:
+    """Whether the step size is so near the stability edge that rare runs carry the mean."""
     if setting.gradient == "population":
-        return  # its noise is additive, so the tails stay light up to the edge
+        return False  # its noise is additive, so the tails stay light up to the edge
     # The skewness of the loss is finite only while the sixth moment of the error contracts.
-    if setting.step_size > MAX_EDGE_SHARE * setting.max_step_size or _step_moment(setting, 6) > 1:
+    near = setting.step_size > MAX_EDGE_SHARE * setting.max_step_size
+    return near or _step_moment(setting, 6) > 1 + 1e-12
+
+
+def require_light_tails(setting: Setting) -> None:
+    """Raise `Inconclusive` near the stability edge."""
+    if has_heavy_tails(setting):
         raise Inconclusive("too near the stability edge")
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from driftbook.claims import CLAIMS, Checker, Outcome
 from driftbook.claims.checking import differences
 from driftbook.claims.lab import Lab
-from driftbook.claims.statistics import MAX_EDGE_SHARE, Inconclusive
+from driftbook.claims.statistics import Inconclusive, has_heavy_tails
 from driftbook.drift import RandomWalk
 from driftbook.publish import prose
 from driftbook.publish.cost import FIGURE_RUNS
@@ -114,7 +114,7 @@ class Chapter:
         notes.append(f"{'Otherwise' if notes else 'With'} {prose.describe(used, *swept, *fixed)}.")
         if plot.has_simulation:
             notes.append(f"Dots are means of up to {runs:,} runs, seed {self.seed}.")
-            if used.gradient == "sampled" and used.step_size > MAX_EDGE_SHARE * used.max_step_size:
+            if has_heavy_tails(used):
                 notes.append(
                     "This near the stability edge the bands mislead: trust the exact values."
                 )

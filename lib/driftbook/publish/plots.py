@@ -78,7 +78,7 @@ class Panel:
         """Draw the means of `samples`, a list of runs for each x: open dots with a band."""
         xs, runs = _flat(x), [_flat(each) for each in samples]
         self._plot.wants_simulation = True
-        if not runs:
+        if not (runs and self._plot.dots):
             return
         mean = _flat([each.mean() for each in runs])
         stderr = _flat(
@@ -156,9 +156,13 @@ class Panel:
 
 
 class Plot:
-    """A figure of one or more panels in a row, with one legend below them."""
+    """A figure of one or more panels in a row, with one legend below them.
 
-    def __init__(self, panels: int = 1, height: float = 2.7) -> None:
+    With `dots` false, simulated values are left out, for settings in which they would mislead.
+    """
+
+    def __init__(self, panels: int = 1, height: float = 2.7, *, dots: bool = True) -> None:
+        self.dots = dots
         style.use_style()
         self.figure = Figure(figsize=(style.WIDTH, height), layout="constrained")
         self.rows: list[list[Any]] = []
