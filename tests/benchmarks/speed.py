@@ -24,14 +24,20 @@ RUNS = 512
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
 
 
-def median_seconds(jobs, rounds):
-    """Time the jobs in turn, round after round, so that all meet the same load."""
+def median_seconds(jobs, rounds, window=1.0):
+    """Time the jobs in turn, round after round, so that all meet the same load.
+
+    A short job is repeated to fill the window, or a moment's disturbance would decide its time.
+    """
     seconds = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            seconds[name].append(time.perf_counter() - start)
+            time.sleep(0.2)  # BLAS and JAX keep their threads spinning for a while
+            start, calls = time.perf_counter(), 0
+            while not calls or time.perf_counter() - start < window:
+                job()
+                calls += 1
+            seconds[name].append((time.perf_counter() - start) / calls)
     return {name: float(np.median(times)) for name, times in seconds.items()}
 
 
@@ -71,10 +77,9 @@ def race(rounds, with_jax):
     contenders.draws_alone(WORKLOAD, RUNS)
     jobs["draws"] = partial(contenders.draws_alone, WORKLOAD, RUNS)
     jobs["no replay"] = partial(ours, 1, db.FINETUNE)
-    # Too short to time singly. A new Setting each time keeps its cached spectrum out of it.
-    jobs["exact"] = lambda: [db.expected(WORKLOAD.replace(), db.JTL) for _ in range(100)]
+    # A new Setting each time keeps its cached spectrum out of it.
+    jobs["exact"] = lambda: db.expected(WORKLOAD.replace(), db.JTL)
     t = median_seconds(jobs, rounds)
-    t["exact"] /= 100
     t["1%"] = t["numpy"] / RUNS * (last["numpy"].std() / exact / 0.01) ** 2
 
     comparisons = [
@@ -114,7 +119,7 @@ def scaling(rounds):
         cases[name] = base.replace(**{name: 10 * getattr(base, name)}), RUNS
     simulations = {name: partial(db.simulate, s, db.JTL, runs) for name, (s, runs) in cases.items()}
     solutions = {name: partial(db.expected, s, db.JTL) for name, (s, _) in cases.items()}
-    simulated, solved = median_seconds(simulations, rounds), median_seconds(solutions, 5 * rounds)
+    simulated, solved = median_seconds(simulations, rounds), median_seconds(solutions, rounds, 0.2)
     rows = [
         [
             "nothing" if name == "base" else name,
@@ -140,7 +145,7 @@ def scaling(rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--race-only", action="store_true", help="no JAX, scaling or AVX2 run")
     options = parser.parse_args()
     if options.race_only:
