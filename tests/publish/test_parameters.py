@@ -155,6 +155,7 @@ LAUGHS = "a: &a [1,1,1,1,1,1,1,1,1,1]\n" + "".join(
         (("p.toml", "dim = " + "[" * 10**5), "nested"),
         (("p.yaml", "#" * 5 * 2**20), "4 MB"),
         (("p.yaml", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), "not a text file"),
+        (("p.toml", "\n"), "empty"),
         (("p.ini", "dim = 3"), ".yaml"),
     ],
     ids=lambda value: value if isinstance(value, str) else value[0],

@@ -1,6 +1,7 @@
 """Read a reader's file: within a size limit, and in whichever encoding it was saved."""
 
 import codecs
+import re
 from pathlib import Path
 
 from driftbook.validation import ParameterError
@@ -43,5 +44,6 @@ def decode(data: bytes) -> str:
             continue
         if "\0" not in text:
             text = text.replace("\ufeff", "").rstrip("\x1a")
-            return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+            text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+            return re.sub(r"(?m)^```\w*$", "", text)  # the fences of text pasted from Markdown
     raise ParameterError("it is not a text file")

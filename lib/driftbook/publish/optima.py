@@ -14,9 +14,10 @@ from driftbook.validation import COUNT_LIMITS, Array, ParameterError, finite_arr
 
 MAX_BYTES = 16 * MEGABYTE
 _MAX_TASKS, _MAX_DIM = COUNT_LIMITS["tasks"][1], COUNT_LIMITS["dim"][1]
-_INDEX_NAMES = {"", "#", "task", "tasks", "k", "index", "id", "row", "unnamed: 0"}
-_MISSING = {"nan", "inf", "-inf", "+inf", "infinity", "na", "n/a", "#n/a", "null", "none"}
+_INDEX_NAMES = {"", "task", "tasks", "task_id", "k", "index", "id", "row", "unnamed: 0"}
+_MISSING = {"nan", "inf", "-inf", "+inf", "infinity", "na", "n/a", "null", "none"}
 _WORD = re.compile(r"[^\W\d]{3}")
+_SPREADSHEET_ERROR = re.compile(r"\s*#(?:N/A|[A-Z/0]+[!?]|##+(?:[,;\t]))")  # such as #DIV/0!
 
 Row = tuple[int, list[str]]  # a line number, and its cells
 
@@ -46,7 +47,11 @@ def _from_npy(data: bytes) -> Array:
 def _is_label(cell: str) -> bool:
     """Whether a cell is words, and not a number, a missing one or a mistyped one."""
     mistyped = re.match(r"[+-]?[.,]?[0-9]", cell) and not _WORD.search(cell)
-    return not mistyped and cell.lower() not in _MISSING
+    return not (mistyped or cell.lower() in _MISSING or _SPREADSHEET_ERROR.match(cell))
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#") and not _SPREADSHEET_ERROR.match(line)
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -58,7 +63,7 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _split(text: str) -> tuple[list[Row], str]:
-    lines = ["" if re.match(r"\s*#(?!N/A)", line) else line for line in text.split("\n")]
+    lines = ["" if _is_comment(line) else line for line in text.split("\n")]
     if sum(map(bool, lines)) > 4 * _MAX_TASKS:
         raise ParameterError(f"it has more than the limit of {_MAX_TASKS:,} rows")
     declared = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" "), re.IGNORECASE)
@@ -125,6 +130,10 @@ def _from_csv(text: str) -> Array:
     header, rows = rows[start - 1][1] if start else [], rows[start:]
     width = len(rows[0][1]) if rows else 0
     _require_size(len(rows), width)
+    if len(header) == width - 1 > 1 and _counts_up([cells[0] for _, cells in rows]):
+        header = ["", *header]  # R gives its row names no heading
+    if width < len(header) <= text.split("\n")[rows[0][0] - 1].count(delimiter) + 1:
+        raise ParameterError(f"line {rows[0][0]} has no value for column {header[width]!r}")
     if len(header) == width > 1 and header[0].lower() in _INDEX_NAMES:
         labels = [cells[0] for _, cells in rows]
         if not (_counts_up(labels) or all(label and _is_label(label) for label in labels)):

@@ -87,6 +87,8 @@ def read_parameter_file(path: Path) -> dict[str, Any]:
         if not suffixes:
             raise ParameterError(f"its name must end in one of {', '.join(_READERS)}")
         text = decode(data)
+        if not text.strip():
+            raise ParameterError("it is empty")
         found = canonical(_READERS[f".{suffixes[-1]}"](text))
         # The parser has split lists at every comma, so look at them as they were typed.
         for key, typed in re.findall(r"\b(\w+)\W{1,8}?(\[[^:=]*)", re.sub(r"#.*", "", text)):

@@ -115,7 +115,7 @@ def _is_row(row: Any) -> bool:
 
 
 def _validate(record: Any) -> Record:
-    if not isinstance(record, dict) or type(record.get("format")) is not int:
+    if not isinstance(record, dict) or type(record.get("format")) not in (int, float):
         raise ParameterError("it holds no driftbook record; give a figure's SVG, PDF, PNG or JSON")
     if record["format"] != FORMAT:
         raise ParameterError(
