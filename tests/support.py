@@ -40,7 +40,15 @@ def copy_project(target):
 
 def git(folder, *arguments):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    command = ["git", "-C", str(folder), *identity, "-c", "commit.gpgsign=false", *arguments]
+    command = [
+        need(shutil.which("git"), "git"),
+        "-C",
+        str(folder),
+        *identity,
+        "-c",
+        "commit.gpgsign=false",
+        *arguments,
+    ]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
 

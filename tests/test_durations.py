@@ -97,3 +97,8 @@ def test_the_limit_of_jtls_initial_error():
     setting = db.Setting(input_cov=[1, 0.3], drift_cov=[1, 2], tasks=1000)
     found = 1000 * db.expected(setting, db.JTL).start_offset[-1].sum()
     assert found == pytest.approx(theory.initial_error_limit(setting), rel=0.005)
+
+
+def test_a_search_that_would_alternate_for_ever_is_refused():
+    with pytest.raises(ValueError, match=r"step_size must be below 1\.999955"):
+        db.winning_durations(REFERENCE.replace(gradient="population", step_size=1.99999))

@@ -37,6 +37,15 @@ def error_by_duration(
     return _last_task(Solver(setting, agent, optima), steps)[0]
 
 
+def alternation(setting: Setting) -> int:
+    """Return the duration up to which odd and even N differ, as the mean iterate overshoots."""
+    steepest = float(setting.rates.max())
+    if steepest > 2 - _SETTLED / _LONGEST_ALTERNATION:
+        most = (2 - _SETTLED / _LONGEST_ALTERNATION) / setting.spectrum.curvature.max()
+        raise refuse("step_size", setting.step_size, f"below {most:.8g} to search over durations")
+    return math.ceil(_SETTLED / (2 - steepest)) if steepest > 1 else 0
+
+
 class _Contest:
     """The Transfer Efficiency of one agent over another, as a function of N."""
 
@@ -64,15 +73,7 @@ class _Contest:
             at = np.array([float(settled)])
             gap = _last_task(self.baseline, at)[1, 0] - _last_task(self.agent, at)[1, 0]
             end = max(settled, math.ceil(2 * settled * gap / self.instability))
-        dense = _EVERY_DURATION_UP_TO
-        if rates.max() > 1:
-            # The mean iterate overshoots, so odd and even N differ until that has died out.
-            dense = max(dense, math.ceil(_SETTLED / (2 - rates.max())))
-            if dense > _LONGEST_ALTERNATION:
-                most = (2 - _SETTLED / _LONGEST_ALTERNATION) / self.agent.setting.spectrum.curvature
-                allowed = f"below {most.min():.8g} for a search over durations"
-                raise refuse("step_size", self.agent.setting.step_size, allowed)
-        dense = min(dense, settled)
+        dense = min(settled, max(_EVERY_DURATION_UP_TO, alternation(self.agent.setting)))
         points = 2 + int(math.log(end / dense) / math.log(_GRID_RATIO))
         return np.union1d(
             np.arange(1.0, dense + 1), np.geomspace(dense, float(end), points).round()
@@ -107,7 +108,7 @@ def winning_durations(
     There may be none or several, and the last may end at ``math.inf``; ``setting.steps`` plays no
     part. A lead below 1e-12 of the losses compared is a tie, and a tie is no win.
 
-    Every N up to 1,024 is evaluated. Beyond, a grid in steps of 2% is refined at every crossing
+    Every N up to 1,024 is evaluated, and further if ηλ > 1. Beyond, a grid in steps of 2% is refined at every crossing
     and every near miss, out to where the Transfer Efficiency is a/N − I and cannot change again.
     """
     contest = _Contest(Solver(setting, agent, optima), Solver(setting, baseline, optima))

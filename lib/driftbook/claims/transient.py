@@ -217,7 +217,7 @@ CLAIMS = [
         ),
         checks=(
             Quantity(
-                "k times the squared initial error, in the limit",
+                "limit of k times the squared initial error",
                 theory.initial_error_limit,
                 printed=lambda s: s.tasks * paper.jtl_initial_energy(s),
                 unit="distance",

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from driftbook.durations import alternation
 from driftbook.publish.parameters import Parameters
 from driftbook.validation import ParameterError
 
@@ -37,7 +38,7 @@ def estimate(parameters: Parameters, share: float = 1.0) -> Estimate:
     # Weights fitted to builds on a two-core machine.
     simulating = 1.2e-9 * draws_a_run * (30 * runs + 60 * max(64, min(runs, FIGURE_RUNS)))
     solving = 1e-8 * s.tasks**2 * (4000 + 100 * s.dim) + 1e-5 * s.tasks * s.dim * (500 + s.dim)
-    solving += 6e-7 * s.dim**3
+    solving += 6e-7 * s.dim**3 + 5e-6 * alternation(s) * s.tasks * s.dim
     cores = min(os.cpu_count() or 1, 4)
     found = Estimate(
         seconds=share * (100 + simulating + solving) / cores,

@@ -96,7 +96,7 @@ class Panel:
     ) -> None:
         """Colour a grid (len(y), len(x)) by `index` into `names`, which maps labels to colours."""
         xs, ys, cells = _flat(x), _flat(y), np.asarray(index)
-        tints = np.array([[0.55 + 0.45 * part for part in to_rgb(c)] for c in names.values()])
+        tints = np.array([[0.4 + 0.6 * part for part in to_rgb(c)] for c in names.values()])
         self.axes.pcolormesh(
             _edges(xs, "x" in log), _edges(ys, "y" in log), tints[cells], rasterized=True
         )
