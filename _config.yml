@@ -64,5 +64,6 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     napoleon_use_ivar: true
-    nitpick_ignore_regex: [[py:class, '(numpy|collections)\..*|float']]  # no pages here
+    # Types from other packages have no pages here, and their spelling varies with Python's version.
+    nitpick_ignore_regex: [[py:class, '(?!driftbook).*']]
     toc_object_entries: false

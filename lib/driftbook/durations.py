@@ -108,8 +108,9 @@ def winning_durations(
     There may be none or several, and the last may end at ``math.inf``; ``setting.steps`` plays no
     part. A lead below 1e-12 of the losses compared is a tie, and a tie is no win.
 
-    Every N up to 1,024 is evaluated, and further if ηλ > 1. Beyond, a grid in steps of 2% is refined at every crossing
-    and every near miss, out to where the Transfer Efficiency is a/N − I and cannot change again.
+    Every N up to 1,024 is evaluated, and more if ηλ > 1. Beyond, a grid in steps of 2% is refined
+    at every crossing and every near miss, out to where the Transfer Efficiency is a/N − I and
+    cannot change sign again.
     """
     contest = _Contest(Solver(setting, agent, optima), Solver(setting, baseline, optima))
     durations, wins = contest.scan()
