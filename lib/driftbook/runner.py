@@ -1,5 +1,6 @@
 """Set up blocks of runs for the kernels, and drive them on a pool of threads."""
 
+import itertools
 import os
 import threading
 from collections.abc import Callable
@@ -141,7 +142,7 @@ class Runner:
                     kernels.train(self.rules, block, begin, end)
                     done[worker] += end - begin
 
-            for index in pending:
+            for index in itertools.takewhile(lambda _: not stop.is_set(), pending):
                 block = self.block(index)
                 results[index - indices.start] = work(block, advance)
 
@@ -153,12 +154,13 @@ class Runner:
             progress_bar(steps * len(indices), "SGD") as bar,
         ):
             try:
-                futures = [pool.submit(serve, worker) for worker in range(len(done))]
-                while wait(futures, timeout=0.1).not_done:
+                running = {pool.submit(serve, worker) for worker in range(len(done))}
+                while running:
+                    finished, running = wait(running, timeout=0.1)
+                    for future in finished:
+                        future.result()
                     bar.update(sum(done) - bar.n)
             finally:
                 stop.set()
-        for future in futures:
-            future.result()
         skip = first_run % LANES
         return results.reshape(-1, *shape)[skip : skip + runs]

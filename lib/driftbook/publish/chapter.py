@@ -49,10 +49,9 @@ class Chapter:
 
     def __init__(self, namespace: Mapping[str, Any], *, assumes_walk: bool = False) -> None:
         # Papermill only warns of a misspelt name, and injects it: look at what it injected.
-        for source in namespace.get("In", ()):
-            if source.startswith("# Parameters\n"):
-                names = re.findall(r"^(\w+) = ", source, re.MULTILINE)
-                namespace = {**namespace, **canonical((name, namespace[name]) for name in names)}
+        injected = [cell for cell in namespace.get("In", ()) if cell.startswith("# Parameters\n")]
+        names = re.findall(r"^(\w+) = ", "".join(injected[-1:]), re.MULTILINE)
+        namespace = {**namespace, **canonical((name, namespace[name]) for name in names)}
         self.parameters = resolve({name: namespace[name] for name in PARAMETERS})
         self.setting, self.seed = self.parameters.setting, self.parameters.seed
         self.figure_runs = min(self.parameters.runs, FIGURE_RUNS)
