@@ -79,7 +79,7 @@ def test_one_column(saved, data):
         ("x,y\n0.5,\n2.0,\n", "column 'y'"),
         ("oops,0.5\n2.0,1\n", "line 1"),
         ("0,1\n0.5,1.5\n", "column numbers"),
-        ("1,000;2\n3;4,000\n", "thousands"),
+        ("1,000\t2\n3\t4,000\n", "thousands"),
         ("1,5;2.5\n", "mixes"),
         ("x,y\n0,5,1,5\n2,5,3,5\n", "commas"),
         ("task,x\n2,0.5\n1,0.7\n", "in order"),
@@ -90,6 +90,7 @@ def test_one_column(saved, data):
         (npy(np.array([[np.nan]])), "NaN"),
         (npy(TABLE)[:-5], "optima"),
         (npy(TABLE)[:20], "optima"),
+        (npy(TABLE).replace(b"}", b"{"), "optima"),
         (b"PK\x03\x04\x14\0\x06\0", "not a text file"),
     ],
     ids=lambda value: repr(value[:20]),
@@ -103,3 +104,10 @@ def test_the_file_sets_the_dimension_or_must_match_it(saved):
     assert resolve({"optima": saved(CLEAN)}).setting.dim == 2
     with pytest.raises(ParameterError, match="dim = 3"):
         resolve({"optima": saved(CLEAN), "input_cov": [1, 2, 3]})
+
+
+def test_the_dimension_or_a_semicolon_settles_what_a_comma_means(saved):
+    file = saved("0,5\n1,25\n")
+    assert resolve({"optima": file, "dim": 1}).optima.tolist() == [[0.5], [1.25]]
+    assert resolve({"optima": file, "input_cov": [1, 2]}).optima.tolist() == [[0, 5], [1, 25]]
+    assert read_optima(saved("1,250;2\n")).tolist() == [[1.25, 2]]

@@ -5,6 +5,7 @@ import hashlib
 import io
 import re
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -62,12 +63,14 @@ def _delimiter(lines: list[str]) -> str:
     return next((mark for mark in ";\t|, " if mark in unquoted), ";")
 
 
-def _split(text: str) -> tuple[list[Row], str]:
+def _split(text: str, dim: int | None) -> tuple[list[Row], str]:
     lines = ["" if _is_comment(line) else line for line in text.split("\n")]
     if sum(map(bool, lines)) > 4 * _MAX_TASKS:
         raise ParameterError(f"it has more than the limit of {_MAX_TASKS:,} rows")
     declared = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" "), re.IGNORECASE)
     delimiter = declared[1] if declared else _delimiter(lines)
+    if dim == 1 and delimiter == "," and not declared and "." not in text:
+        delimiter = ";"  # one column, so the commas are decimal
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = [(reader.line_num, [tidy(cell) for cell in cells]) for cells in reader]
     for _, cells in rows:
@@ -101,15 +104,15 @@ def _first_task(rows: list[Row]) -> int:
     return start
 
 
-def _refuse_ambiguity(rows: list[Row], header: list[str], delimiter: str) -> None:
+def _refuse_ambiguity(rows: list[Row], header: list[str], delimiter: str, dim: int | None) -> None:
     cells = [cell for _, row in rows for cell in row]
     whole = [re.fullmatch(r"[+-]?[0-9]+(?:[eE][+-]?[0-9]+)?", cell) for cell in cells]
     line, first = rows[0]
-    if delimiter == "," and len(first) == 2 and len(header) != 2 and all(whole):
+    if delimiter == "," and len(first) == 2 and 2 not in (len(header), dim) and all(whole):
         if not any(row[-1].startswith("-") for _, row in rows):
             raise ParameterError(
                 f"line {line}, {','.join(first)!r}, could be two numbers or one with a decimal "
-                "comma; write decimal points, or add a header that names two columns"
+                "comma; write decimal points, or set dim"
             )
     elif not header and len(first) > 1 and _counts_up(first) and not all(whole):
         raise ParameterError(
@@ -120,12 +123,12 @@ def _refuse_ambiguity(rows: list[Row], header: list[str], delimiter: str) -> Non
     if commas and any("." in cell for cell in cells):
         raise ParameterError(f"it mixes decimal points with commas, as in {commas[0]!r}")
     grouped = all(re.fullmatch(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}", cell) for cell in commas)
-    if commas and grouped:
+    if commas and grouped and delimiter != ";":  # semicolons go with decimal commas
         raise ParameterError(f"the comma in {commas[0]!r} could mark thousands; use a point")
 
 
-def _from_csv(text: str) -> Array:
-    rows, delimiter = _split(text)
+def _from_csv(text: str, dim: int | None) -> Array:
+    rows, delimiter = _split(text, dim)
     start = _first_task(rows)
     header, rows = rows[start - 1][1] if start else [], rows[start:]
     width = len(rows[0][1]) if rows else 0
@@ -141,13 +144,13 @@ def _from_csv(text: str) -> Array:
                 f"column {header[0]!r} must number the tasks in order, from 0 or 1"
             )
         rows, header = [(line, cells[1:]) for line, cells in rows], header[1:]
-        width, delimiter = width - 1, ""
+        width, dim = width - 1, width - 1
     elif len(header) > 1 and len(header) != width and delimiter == "," and width == 2 * len(header):
         raise ParameterError("its commas both part the columns and mark decimals; use points")
     for line, cells in rows:
         if len(cells) != width:
             raise ParameterError(f"line {line} has {len(cells)} values, and the first row {width}")
-    _refuse_ambiguity(rows, header, delimiter)
+    _refuse_ambiguity(rows, header, delimiter, dim)
     for line, cells in rows:
         for cell in cells:
             if not NUMBER.fullmatch(cell.replace(",", ".")):
@@ -155,12 +158,12 @@ def _from_csv(text: str) -> Array:
     return np.array([[float(cell.replace(",", ".")) for cell in cells] for _, cells in rows])
 
 
-def read_optima(path: Path) -> Array:
-    """Return the optima, of shape (tasks, dim)."""
+def read_optima(path: Path, dim: int | None = None) -> Array:
+    """Return the optima, of shape (tasks, dim). A known `dim` settles what a comma means."""
     data = read_bytes(path, "the optima file", MAX_BYTES)
     try:
         is_npy = data.startswith(b"\x93NUMPY") or path.suffix.lower() == ".npy"
-        table = _from_npy(data) if is_npy else _from_csv(decode(data))
+        table = _from_npy(data) if is_npy else _from_csv(decode(data), dim)
         return np.ascontiguousarray(finite_array("its table", table, "real numbers"))
-    except (ValueError, EOFError, csv.Error) as error:
+    except (ValueError, EOFError, SyntaxError, TokenError, csv.Error) as error:
         raise ParameterError(f"the optima file {str(path)!r}: {error}") from None

@@ -160,9 +160,10 @@ def resolve(given: Mapping[str, Any]) -> Parameters:
         unset = parameter.default is None and is_unset(value)
         read[name] = None if unset else parameter.read(name, value)
 
-    optima = None if read["optima"] is None else read_optima(read["optima"])
-    sized = read["dim"] is not None or any(isinstance(read[name], list) for name in COVARIANCES)
-    if optima is not None and not sized:
+    sizes = [read["dim"], *(len(read[n]) for n in COVARIANCES if isinstance(read[n], list))]
+    size = next((each for each in sizes if each is not None), None)
+    optima = None if read["optima"] is None else read_optima(read["optima"], size)
+    if optima is not None and size is None:
         read["dim"] = optima.shape[1]
     setting = Setting(**{field.name: read[field.name] for field in fields(Setting)})
     if optima is not None and optima.shape[1] != setting.dim:
