@@ -64,6 +64,5 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_preserve_defaults: true
     napoleon_use_ivar: true
-    # Types from other packages have no pages here, and their spelling varies with Python's version.
-    nitpick_ignore_regex: [[py:class, '(?!driftbook).*']]
+    napoleon_attr_annotations: false  # NumPy's types are long, and have no pages here
     toc_object_entries: false
