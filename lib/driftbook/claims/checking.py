@@ -18,10 +18,8 @@ Status = Literal["passed", "failed", "inconclusive", "unchecked"]
 
 TOLERANCE = 1e-9  # for values that should agree up to rounding
 SEQUENCES = 8  # random sequences for each identity
-CLOSE, FAR = (
-    0.01,
-    0.05,
-)  # an approximation ends within the first; a counterexample is beyond the last
+CLOSE = 0.01  # an approximation must end within this relative error
+FAR = 0.05  # a counterexample must be beyond this one
 
 
 @dataclass(frozen=True)
@@ -154,7 +152,7 @@ class Checker:
         detectable = None
         if abs(exact) > rounding:
             detectable = statistics.LIMIT * max(stderr, rounding) / abs(exact)
-        if math.fabs(score) <= statistics.LIMIT:
+        if abs(score) <= statistics.LIMIT:
             return Row(label, "passed", printed, exact, mean, stderr, score, detectable)
         note = f"exact {exact:.6g}, simulated {mean:.6g} ± {stderr:.2g}"
         return Row(label, "failed", printed, exact, mean, stderr, score, detectable, note)

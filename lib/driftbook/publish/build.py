@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from driftbook.publish import citation, notebooks, sources
-from driftbook.publish.cache import content_key, executed_chapters
+from driftbook.publish.cache import executed_chapters
 from driftbook.publish.materials import write_materials
-from driftbook.publish.parameters import Parameters
+from driftbook.publish.parameters import Parameters, content_key
 from driftbook.publish.workspace import (
     BuildError,
     Workspace,

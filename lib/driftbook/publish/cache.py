@@ -1,6 +1,5 @@
 """Executed chapters, kept under a hash of everything that went into them."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -11,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from driftbook.publish import notebooks, records, sources
-from driftbook.publish.cost import estimate
-from driftbook.publish.parameters import Parameters
+from driftbook.publish.cost import CHAPTERS_AT_ONCE, estimate
+from driftbook.publish.parameters import Parameters, content_key
 from driftbook.publish.workspace import (
     Workspace,
     file_hash,
@@ -24,12 +23,6 @@ from driftbook.publish.workspace import (
 
 NOTEBOOK, _INPUTS = "notebook.ipynb", "inputs.json"
 _KEPT = 3  # results a chapter, so that going back to earlier parameters is instant
-_MAX_KERNELS = 4
-
-
-def content_key(content: Any) -> str:
-    """Return a hash of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def _inputs(names: Iterable[str], parameters: Parameters) -> dict[str, dict[str, Any]]:
@@ -92,7 +85,7 @@ def executed_chapters(
         folder.rename(entry)
         return time.monotonic() - started
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_KERNELS)) as pool:
+    with ThreadPoolExecutor(CHAPTERS_AT_ONCE) as pool:
         try:
             futures = {pool.submit(run, name): name for name in stale}
             for done, future in enumerate(as_completed(futures), 1):

@@ -7,6 +7,7 @@ from driftbook.durations import alternation
 from driftbook.publish.parameters import Parameters
 from driftbook.validation import ParameterError
 
+CHAPTERS_AT_ONCE = min(os.cpu_count() or 1, 4)
 MAX_HOURS = 24
 MAX_GIGABYTES = 64
 FIGURE_RUNS = 2000  # figures use at most this many, so that their error bands can be seen
@@ -35,13 +36,12 @@ def estimate(parameters: Parameters, share: float = 1.0) -> Estimate:
     """Estimate a `share` of a whole cold build; refuse one that is past the limits."""
     s, runs = parameters.setting, parameters.runs
     draws_a_run = s.tasks * (s.steps * s.batch_size + 10) * (s.dim + 1)
-    # Weights fitted to builds on a two-core machine.
+    # Rough weights, checked against builds on a two-core machine.
     simulating = 1.2e-9 * draws_a_run * (30 * runs + 60 * max(64, min(runs, FIGURE_RUNS)))
     solving = 1e-8 * s.tasks**2 * (4000 + 100 * s.dim) + 1e-5 * s.tasks * s.dim * (500 + s.dim)
     solving += 6e-7 * s.dim**3 + 5e-6 * alternation(s) * s.tasks * s.dim
-    cores = min(os.cpu_count() or 1, 4)
     found = Estimate(
-        seconds=share * (100 + simulating + solving) / cores,
+        seconds=share * (100 + simulating + solving) / CHAPTERS_AT_ONCE,
         gigabytes=1 + 1e-9 * (600 * runs + 8000 * s.tasks * s.dim + 300 * s.tasks**2),
     )
     if found.seconds > MAX_HOURS * 3600 or found.gigabytes > MAX_GIGABYTES:

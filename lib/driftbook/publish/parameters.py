@@ -119,9 +119,14 @@ class Parameters:
         return self.plain(None if self.optima is None else {"sha256": digest(self.optima)})
 
 
+def content_key(content: Any) -> str:
+    """Return a hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]
+
+
 def fingerprint(public: Mapping[str, Any]) -> str:
     """Return a short name for a set of parameters, the same however they were typed."""
-    return hashlib.sha256(json.dumps(public, sort_keys=True).encode()).hexdigest()[:12]
+    return content_key(public)[:12]
 
 
 def canonical(pairs: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
