@@ -148,7 +148,9 @@ class Panel:
                     axis.set_major_locator(MaxNLocator(5))
                 else:
                     axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2 else (1,)))
-                axis.set_major_formatter(lambda value, _: num(value).removeprefix("1 × "))
+                axis.set_major_formatter(
+                    lambda value, _: num(value, powers_from=1e4).removeprefix("1 × ")
+                )
                 axis.set_minor_formatter(NullFormatter())
                 axis.set_minor_locator(LogLocator(subs=(2, 5) if decades < 5 else (1,)))
             elif name == "x" and values.size and not (values % 1).any():

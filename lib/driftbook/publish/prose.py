@@ -23,13 +23,13 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST_VALUE = 90
 
 
-def num(value: float | None, digits: int = 4) -> str:
+def num(value: float | None, digits: int = 4, *, powers_from: float = 1e7) -> str:
     """Return a number as the book writes it."""
     if value is None:
         return "–"
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else "∞"
-    whole = abs(value) < 1e7 and (value == int(value) or abs(value) >= 10 ** (digits - 1))
+    whole = abs(value) < powers_from and (value == int(value) or abs(value) >= 10 ** (digits - 1))
     text = f"{round(value):,}" if whole else f"{value:.{digits}g}"
     if "e" in text:
         mantissa, exponent = text.split("e")
