@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 
 MEGABYTE = 2**20
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]

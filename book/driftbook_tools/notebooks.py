@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools import sources
 from driftbook_tools.messages import BuildError, suggestion
 

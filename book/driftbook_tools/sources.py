@@ -28,7 +28,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def modules() -> dict[str, Path]:
-    """Return the modules of both packages, under names such as "driftbook/agents.py"."""
+    """Return the modules of both packages, under names such as "driftbook/model/agents.py"."""
     return {
         path.relative_to(package.parent).as_posix(): path
         for package in (LIBRARY, TOOLS)

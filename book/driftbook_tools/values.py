@@ -7,9 +7,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from driftbook.agents import Agent
-from driftbook.drift import Drift
-from driftbook.validation import ParameterError, invalid
+from driftbook.model.agents import Agent
+from driftbook.model.drift import Drift
+from driftbook.model.validation import ParameterError, invalid
 
 _LONGEST_NUMBER = 400
 _COMMA_ADVICE = "written with a decimal point and no thousands separator (a comma could be either)"

@@ -3,22 +3,21 @@
 from typing import TYPE_CHECKING
 
 from driftbook import learners, paper, released, theory
-from driftbook.advice.advise import Advice, advise
-from driftbook.advice.compare import Entry, compare
-from driftbook.advice.refit import Refit, refit
-from driftbook.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
-from driftbook.backtests import Backtest, backtest
-from driftbook.drift import Drift, Fractional, KernelDrift, MeanReverting, RandomWalk, Trend
-from driftbook.durations import (
+from driftbook.exact.solver import Expected, expected, expected_curve
+from driftbook.learners.interface import DivergedError, Learner
+from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
+from driftbook.model.drift import Drift, Fractional, KernelDrift, MeanReverting, RandomWalk, Trend
+from driftbook.model.setting import Setting, UnstableError
+from driftbook.model.validation import ParameterError
+from driftbook.questions.backtests import Backtest, backtest
+from driftbook.questions.compare import Entry, compare
+from driftbook.questions.durations import (
     critical_duration,
     error_by_duration,
     transfer_efficiency,
     winning_durations,
 )
-from driftbook.exact.solver import Expected, expected, expected_curve
-from driftbook.forgetting import LossMatrix, loss_matrix
-from driftbook.learners.interface import DivergedError, Learner
-from driftbook.setting import Setting, UnstableError
+from driftbook.questions.forgetting import LossMatrix, loss_matrix
 from driftbook.simulation.runs import (
     Simulated,
     Trajectories,
@@ -27,12 +26,12 @@ from driftbook.simulation.runs import (
     simulate_together,
     trajectories,
 )
+from driftbook.streams.refit import Refit, refit
 from driftbook.streams.stream import Stream
 from driftbook.sweeps import Sweep, sweep
-from driftbook.validation import ParameterError
 
 if TYPE_CHECKING:
-    from driftbook.released import measure, read_stream
+    from driftbook.released import Advice, advise, measure, read_stream
 
 __version__ = "0.3.0"
 

@@ -13,9 +13,9 @@ import math
 import numpy as np
 
 from driftbook.exact import series
-from driftbook.roots import crossing
-from driftbook.setting import Setting
-from driftbook.validation import Array, invalid
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, invalid
+from driftbook.support.roots import crossing
 
 
 def _traces(setting: Setting) -> tuple[float, float, float]:

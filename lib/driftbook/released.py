@@ -17,16 +17,17 @@ if TYPE_CHECKING:
 _TOOLS = ("claims", "cli", "execute", "figures", "measure", "publish", "site")
 # A package takes its modules along, but for those listed by themselves.
 MODULES = {f"driftbook.{name}": f"driftbook_tools.{name}" for name in _TOOLS} | {
-    "driftbook.exact.durations": "driftbook.durations",
+    "driftbook.exact.durations": "driftbook.questions.durations",
     "driftbook.exact.moments": "driftbook.streams.moments",
     "driftbook.inputs": "driftbook_tools.tables",
     "driftbook.inputs.streams": "driftbook_tools.tables.read_stream",
     "driftbook.publish.cli": "driftbook_tools.cli",
-    "driftbook.streams.backtests": "driftbook.backtests",
+    "driftbook.streams.backtests": "driftbook.questions.backtests",
 }
 # For each module, the names that it has lost, and the module that now has them.
 NAMES = {
-    "driftbook": {"read_stream": "driftbook_tools.tables.read_stream"},
+    "driftbook": {"read_stream": "driftbook_tools.tables.read_stream"}
+    | dict.fromkeys(("Advice", "advise"), "driftbook_tools.advice.advise"),
     "driftbook_tools.publish.prose": dict.fromkeys(
         ("details", "summary", "tally"), "driftbook_tools.publish.verdicts"
     ),

@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from driftbook.exact import series
-from driftbook.roots import crossing
-from driftbook.setting import Setting, unstable
-from driftbook.validation import invalid, real
+from driftbook.model.setting import Setting, unstable
+from driftbook.model.validation import invalid, real
+from driftbook.support.roots import crossing
 
 
 def tie_time(q: float) -> float:

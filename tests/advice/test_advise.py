@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import driftbook as db
-from driftbook.advice.scores import Blocks
+from driftbook.questions.scores import Blocks
 from driftbook.streams.blocks import tuning_and_scoring_blocks
 from driftbook_tools.cli import main
 from driftbook_tools.cli.advice_numbers import as_data
@@ -202,7 +202,7 @@ def test_it_says_how_much_a_line_explains_and_what_gives_the_target_away(advice)
 def test_past_the_exact_limit_it_simulates_and_says_so(advice, monkeypatch):
     options = {"agents": THREE, "step_size": 0.03}
     exact = db.advise(advice.stream, **options)
-    monkeypatch.setattr("driftbook.advice.advise.SIMULATE_ABOVE", 2)
+    monkeypatch.setattr("driftbook_tools.advice.advise.SIMULATE_ABOVE", 2)
     simulated = db.advise(read(make_frame()), **options)
     assert "too large to solve exactly. Losses are simulated" in words(simulated)
     for one, other in zip(exact.standings["current"], simulated.standings["current"], strict=True):

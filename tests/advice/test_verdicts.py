@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import driftbook as db
-from driftbook.advice import columns
-from driftbook.advice.refit import Refit
-from driftbook.advice.scores import SCORES, deal, is_clear
-from driftbook.advice.standings import Doubt, rank_refits
+from driftbook.questions.scores import SCORES, deal, is_clear
+from driftbook.questions.standings import Doubt, rank_refits
+from driftbook.streams.refit import Refit
 from driftbook_tools import notebooks
+from driftbook_tools.advice import columns
 from driftbook_tools.cli.advice_numbers import as_data
 
 THREE = [db.ITL, db.FINETUNE, db.JTL]

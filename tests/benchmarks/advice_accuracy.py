@@ -14,8 +14,8 @@ from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 import driftbook as db
-from driftbook.advice.scores import LEAST_LEAD
-from driftbook.advice.standings import FEWEST
+from driftbook.questions.scores import LEAST_LEAD
+from driftbook.questions.standings import FEWEST
 
 KINDS = ("plain", "plain", "outlier", "panel", "noise")
 DRIFTS = ("independent", "walk", "trend")  # only a trend gives a refit many large gaps to find

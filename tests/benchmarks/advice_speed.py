@@ -15,7 +15,7 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
 import driftbook as db
-from driftbook.backtests import backtest_each
+from driftbook.questions.backtests import backtest_each
 
 AGENTS = [db.ITL, db.FINETUNE, db.Window(3), db.Window(6), db.Decay(0.5), db.JTL]
 STEP_SIZES = 0.04 / 2 ** np.arange(8)

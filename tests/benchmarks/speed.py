@@ -18,8 +18,8 @@ import numba
 import numpy as np
 
 import driftbook as db
-from driftbook.cores import available_cores
 from driftbook.simulation import plain, runner
+from driftbook.support.cores import available_cores
 
 WORKLOAD = db.Setting(dim=10, batch_size=8, steps=100, tasks=50)
 RUNS = 512

@@ -39,7 +39,12 @@ def changed(before, after):
     [
         ("book/driftbook_tools/cli/options.py", "Print JSON.", "Print it as JSON.", "site"),
         ("book/driftbook_tools/site/build.py", "Writing the site.", "Writing.", "site"),
-        ("lib/driftbook/agents.py", "import", "# Why.\nimport", "index my_ch simulations site"),
+        (
+            "lib/driftbook/model/agents.py",
+            "import",
+            "# Why.\nimport",
+            "index my_ch simulations site",
+        ),
         ("book/my_ch.ipynb", "# My chapter", "# Another title", "site"),
         (
             "book/my_ch.ipynb",
@@ -50,7 +55,12 @@ def changed(before, after):
         ("book/my_ch.ipynb", "db.ITL", "db.JTL", "my_ch site"),
         ("book/data/bikeshare.csv", "1", "2", "index my_ch site"),
         ("book/driftbook_tools/publish/footnotes.py", "page ran", "ran", "index my_ch site"),
-        ("lib/driftbook/agents.py", "restarts=True", "restarts=1", "index my_ch simulations site"),
+        (
+            "lib/driftbook/model/agents.py",
+            "restarts=True",
+            "restarts=1",
+            "index my_ch simulations site",
+        ),
     ],
 )
 def test_an_edit_outdates_what_it_can_change_and_no_more(sources_copy, file, old, new, made_again):
@@ -77,7 +87,7 @@ def test_simulations_are_kept_until_the_science_changes(sources_copy):
         return bool(found)
 
     assert [visit(), visit()] == [False, True]
-    sources_copy.replace("lib/driftbook/agents.py", "restarts=True", "restarts=False")
+    sources_copy.replace("lib/driftbook/model/agents.py", "restarts=True", "restarts=False")
     assert not visit()
 
 
@@ -89,7 +99,7 @@ def test_the_build_says_why_a_chapter_runs_and_shows_the_new_result(toy):
 
     default = toy.record("my_fig")["numbers"]["rows"]
     in_two_dimensions = error("parameter dim changed")
-    toy.replace("lib/driftbook/agents.py", "restarts=True", "restarts=False")
+    toy.replace("lib/driftbook/model/agents.py", "restarts=True", "restarts=False")
     assert default != in_two_dimensions != error("the library changed")
 
 

@@ -56,7 +56,7 @@ def test_a_covariance_may_be_swept_as_lists_of_numbers_and_over_its_size():
 
 
 def test_every_simulated_cell_is_its_own_simulation_however_the_grid_is_tiled(monkeypatch):
-    monkeypatch.setattr("driftbook.problem.in_setting._STEP_SIZES_AT_ONCE", 2)
+    monkeypatch.setattr("driftbook.questions.problem.in_setting._STEP_SIZES_AT_ONCE", 2)
     monkeypatch.setattr(sweeps.grid, "_MAX_JOBS", 5)
     grid = {"steps": [7, 9], "step_size": [5.0, 0.1, 0.02], "batch_size": [1, 2]}
     agents = [*AGENTS[:2], SGD(db.JTL), *AGENTS[2:]]

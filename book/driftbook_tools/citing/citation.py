@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from driftbook.validation import invalid
+from driftbook.model.validation import invalid
 from driftbook_tools import sources
 
 PAPER_BIBTEX = """@misc{lanzillotta2026retain,

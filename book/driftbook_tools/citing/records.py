@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from driftbook import __version__
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools.citing.citation import Publication
 from driftbook_tools.files import MEGABYTE, decode, read_bytes
 from driftbook_tools.parameters.definition import (

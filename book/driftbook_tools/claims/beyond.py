@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from driftbook import measure, theory
-from driftbook.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
-from driftbook.drift import Drift, Fractional, MeanReverting, RandomWalk, Trend
 from driftbook.exact.solver import contraction, expected
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
+from driftbook.model.drift import Drift, Fractional, MeanReverting, RandomWalk, Trend
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 from driftbook_tools.claims.instability import error_of
 from driftbook_tools.claims.model import (
     REFERENCE,

@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from driftbook.exact.solver import forcing
-from driftbook.setting import Setting
-from driftbook.validation import count
+from driftbook.model.setting import Setting
+from driftbook.model.validation import count
 from driftbook_tools.claims import statistics
 from driftbook_tools.claims.model import Check, Claim, Condition, Identity, Proof, Quantity, Verdict
 from driftbook_tools.measure import Inconclusive, Runs

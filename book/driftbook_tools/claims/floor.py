@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from driftbook.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
-from driftbook.drift import MeanReverting
-from driftbook.setting import Setting
+from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
+from driftbook.model.drift import MeanReverting
+from driftbook.model.setting import Setting
 from driftbook.sweeps import sweep
-from driftbook.words import listed
 from driftbook_tools.claims.model import Quantity, Verdict, claim, on_the_walk, stabilised
 from driftbook_tools.measure.in_numpy import kalman_filter
+from driftbook_tools.words import listed
 
 
 def _brief(setting: Setting) -> Setting:

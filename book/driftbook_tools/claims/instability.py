@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from driftbook import measure, paper, theory
-from driftbook.agents import ITL, JTL, Agent
 from driftbook.exact.geometry import Ensemble
 from driftbook.exact.solver import expected
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.agents import ITL, JTL, Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 from driftbook_tools.claims.model import (
     REFERENCE,
     Correction,

@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent
-from driftbook.drift import RandomWalk
 from driftbook.exact.solver import expected
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.agents import Agent
+from driftbook.model.drift import RandomWalk
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 from driftbook_tools.measure import Runs
 
 REFERENCE = Setting()

@@ -11,8 +11,8 @@ import numpy as np
 import sympy as sp
 
 from driftbook import paper
-from driftbook.setting import Setting
-from driftbook.validation import COUNT_LIMITS
+from driftbook.model.setting import Setting
+from driftbook.model.validation import COUNT_LIMITS
 
 i, j, k, m, B = sp.symbols("i j k m B", positive=True, integer=True)
 eta = sp.Symbol("eta", positive=True)

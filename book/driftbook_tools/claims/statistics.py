@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from driftbook.validation import Array
+from driftbook.model.validation import Array
 from driftbook_tools.measure.reliability import (
     MAX_EDGE_SHARE,
     MIN_RUNS,

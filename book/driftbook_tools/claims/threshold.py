@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 
 from driftbook import measure, paper, theory
-from driftbook.agents import ITL, JTL
-from driftbook.drift import Fractional, RandomWalk, Trend
-from driftbook.durations import critical_duration, transfer_efficiency
 from driftbook.exact.solver import Expected, expected
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.agents import ITL, JTL
+from driftbook.model.drift import Fractional, RandomWalk, Trend
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
+from driftbook.questions.durations import critical_duration, transfer_efficiency
 from driftbook_tools.claims.model import (
     REFERENCE,
     Condition,

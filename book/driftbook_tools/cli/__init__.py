@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import click
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools.cli.commands import driftbook
 from driftbook_tools.messages import BuildError, report
 

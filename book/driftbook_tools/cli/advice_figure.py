@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from driftbook.advice.advise import Advice
-from driftbook.advice.report import target_name
+from driftbook_tools.advice.advise import Advice
+from driftbook_tools.advice.report import target_name
 from driftbook_tools.citing.figure_files import write_beside
 from driftbook_tools.cli.advice_numbers import as_csv
 from driftbook_tools.publish import Plot, style

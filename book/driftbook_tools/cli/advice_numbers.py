@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.advice import columns, report
-from driftbook.advice.advise import Advice
-from driftbook.advice.findings import Ranges
-from driftbook.agents import Agent
+from driftbook.model.agents import Agent
+from driftbook_tools.advice import columns, report
+from driftbook_tools.advice.advise import Advice
+from driftbook_tools.advice.findings import Ranges
 
 
 def _key(agent: Agent) -> str:

@@ -35,9 +35,9 @@ def advise(file: str, everything: bool, as_json: bool, output: Path, **given: An
     FILE is a CSV, which may be compressed, or an .xlsx or Parquet table. A shipped stream needs
     no option: bikeshare, weather, flights, cars or economy.
     """
-    from driftbook.advice.advise import advise
-    from driftbook.advice.report import as_text
     from driftbook_tools import values
+    from driftbook_tools.advice.advise import advise
+    from driftbook_tools.advice.report import as_text
     from driftbook_tools.cli import advice_figure, advice_numbers
     from driftbook_tools.tables.read_stream import read_stream
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from driftbook import __version__
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools import notebooks
 from driftbook_tools.citing import records
 from driftbook_tools.cli import options, reports

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from driftbook.cores import available_cores
+from driftbook.support.cores import available_cores
 from driftbook_tools import notebooks
 from driftbook_tools.execute.cache import Entry, shared_simulations
 from driftbook_tools.execute.dependencies import of_chapter

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools.execute.manifest import (
     Manifest,
     files_under,

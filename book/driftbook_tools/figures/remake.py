@@ -5,7 +5,7 @@ import itertools
 import re
 from pathlib import Path
 
-from driftbook.validation import ParameterError, invalid
+from driftbook.model.validation import ParameterError, invalid
 from driftbook_tools import notebooks, values
 from driftbook_tools.citing import citation, records
 from driftbook_tools.execute.workspace import open_workspace

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.validation import ParameterError, invalid
+from driftbook.model.validation import ParameterError, invalid
 from driftbook_tools import notebooks
 from driftbook_tools.citing import records
 from driftbook_tools.citing.records import Record

@@ -6,7 +6,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools import notebooks
 from driftbook_tools.messages import BuildError
 from driftbook_tools.parameters.definition import FILE_STAND_INS, Parameters

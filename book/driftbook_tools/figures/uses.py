@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools import notebooks
 from driftbook_tools.citing.records import Record
 from driftbook_tools.figures.run_figure import run_figure

@@ -15,8 +15,8 @@ from types import FrameType, ModuleType
 from typing import Any
 
 import driftbook
+from driftbook.model.validation import ParameterError
 from driftbook.streams.stream import Stream
-from driftbook.validation import ParameterError
 from driftbook_tools.live.rerun import rerun
 from driftbook_tools.tables.shipped import SHIPPED
 

@@ -8,8 +8,8 @@ Each function takes the `Runs` of a setting, and returns one sample a run, on th
 It raises `Inconclusive`, and samples nothing, where a standard error would mislead.
 """
 
-from driftbook.agents import ITL, JTL, Agent
-from driftbook.validation import Array
+from driftbook.model.agents import ITL, JTL, Agent
+from driftbook.model.validation import Array
 from driftbook_tools.measure.reliability import Inconclusive, has_heavy_tails
 from driftbook_tools.measure.runs import Runs
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from driftbook.agents import FINETUNE
-from driftbook.drift import square_root
 from driftbook.learners import Kalman
+from driftbook.model.agents import FINETUNE
+from driftbook.model.drift import square_root
+from driftbook.model.validation import Array
 from driftbook.simulation.runs import trajectories
-from driftbook.validation import Array
 from driftbook_tools.measure import reliability
 from driftbook_tools.measure.runs import Runs
 from driftbook_tools.measure.store import Samples

@@ -2,9 +2,9 @@
 
 import math
 
-from driftbook.agents import Agent
 from driftbook.exact.solver import expected
-from driftbook.setting import Setting
+from driftbook.model.agents import Agent
+from driftbook.model.setting import Setting
 
 MIN_RUNS = 1000
 MAX_EDGE_SHARE = 0.6

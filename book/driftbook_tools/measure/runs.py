@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from driftbook import validation
-from driftbook.agents import FINETUNE, ITL, JTL, Agent, require_agent
 from driftbook.exact.solver import contraction
-from driftbook.setting import Setting
+from driftbook.model import validation
+from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, require_agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 from driftbook.simulation.runs import (
     last_task_together,
     require_setting,
@@ -17,7 +18,6 @@ from driftbook.simulation.runs import (
     simulate_together,
     trajectories,
 )
-from driftbook.validation import Array
 from driftbook_tools.measure import reliability, store
 from driftbook_tools.measure.store import Samples
 

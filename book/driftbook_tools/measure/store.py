@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.agents import Agent
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.agents import Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 
 Samples = dict[str, Array]
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from driftbook.agents import FORMS as AGENT_FORMS
-from driftbook.agents import Agent
-from driftbook.drift import FORMS as DRIFT_FORMS
-from driftbook.setting import COVARIANCES, DEFAULT_DIM, Setting
-from driftbook.validation import COUNT_LIMITS, Array, ParameterError, count, invalid
+from driftbook.model.agents import FORMS as AGENT_FORMS
+from driftbook.model.agents import Agent
+from driftbook.model.drift import FORMS as DRIFT_FORMS
+from driftbook.model.setting import COVARIANCES, DEFAULT_DIM, Setting
+from driftbook.model.validation import COUNT_LIMITS, Array, ParameterError, count, invalid
 from driftbook_tools import values
 from driftbook_tools.messages import suggestion
 from driftbook_tools.tables.optima import digest, read_optima

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Container
 
-from driftbook.validation import invalid
+from driftbook.model.validation import invalid
 from driftbook_tools.parameters.definition import FIGURE_RUNS, PARAMETERS, Parameters
 
 MAX_DRAWS = 10**12  # a book then takes hours

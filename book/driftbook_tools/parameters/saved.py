@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools import values
 from driftbook_tools.files import MEGABYTE, decode, read_bytes
 from driftbook_tools.parameters.definition import FILE_STAND_INS, canonical, is_unset

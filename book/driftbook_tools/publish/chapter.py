@@ -9,9 +9,9 @@ from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from driftbook.drift import RandomWalk
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.drift import RandomWalk
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 from driftbook_tools.parameters.definition import FIGURE_RUNS, PARAMETERS, canonical, resolve
 from driftbook_tools.publish import footnotes, output, prose
 from driftbook_tools.publish.plots import Plot

@@ -19,7 +19,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 
-from driftbook import words
+from driftbook_tools import words
 from driftbook_tools.publish import style
 from driftbook_tools.publish.panels import Layer
 

@@ -3,8 +3,8 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
-from driftbook.drift import RandomWalk
-from driftbook.setting import COVARIANCES, Setting
+from driftbook.model.drift import RandomWalk
+from driftbook.model.setting import COVARIANCES, Setting
 from driftbook_tools.measure import has_heavy_tails
 from driftbook_tools.publish import prose
 from driftbook_tools.publish.plots import Plot

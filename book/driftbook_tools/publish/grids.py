@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from driftbook import theory
-from driftbook.setting import Setting
-from driftbook.validation import COUNT_LIMITS, Array
+from driftbook.model.setting import Setting
+from driftbook.model.validation import COUNT_LIMITS, Array
 
 
 def whole_numbers(first: float, last: float, points: int) -> NDArray[np.int64]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook import words
-from driftbook.validation import Array, ParameterError
+from driftbook.model.validation import Array, ParameterError
+from driftbook_tools import words
 from driftbook_tools.publish import prose, style
 
 if TYPE_CHECKING:

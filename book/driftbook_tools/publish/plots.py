@@ -7,7 +7,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, Any
 
-from driftbook.validation import count, invalid, real
+from driftbook.model.validation import count, invalid, real
 from driftbook_tools.publish import style
 from driftbook_tools.publish.panels import Layer, Panel
 

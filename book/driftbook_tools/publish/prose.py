@@ -8,16 +8,16 @@ from numbers import Real
 from typing import Any
 
 from driftbook import released
-from driftbook.agents import Agent
-from driftbook.drift import Drift
-from driftbook.setting import COVARIANCES, Setting
-from driftbook.validation import ParameterError
-from driftbook.words import durations as durations
-from driftbook.words import listed as listed
-from driftbook.words import num as num
-from driftbook.words import percent as percent
-from driftbook.words import power as power
+from driftbook.model.agents import Agent
+from driftbook.model.drift import Drift
+from driftbook.model.setting import COVARIANCES, Setting
+from driftbook.model.validation import ParameterError
 from driftbook_tools.parameters.definition import PARAMETERS
+from driftbook_tools.words import durations as durations
+from driftbook_tools.words import listed as listed
+from driftbook_tools.words import num as num
+from driftbook_tools.words import percent as percent
+from driftbook_tools.words import power as power
 
 __getattr__ = released.forward(__name__)
 

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 from driftbook_tools.measure import Inconclusive, Runs
 from driftbook_tools.measure.reliability import MIN_RUNS
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from driftbook.agents import FINETUNE, ITL, JTL, Decay, Window
+from driftbook.model.agents import FINETUNE, ITL, JTL, Decay, Window
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 INK, GREY = "#222222", "#777777"

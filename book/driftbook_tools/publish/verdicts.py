@@ -4,7 +4,7 @@ import collections
 import inspect
 from collections.abc import Iterable, Mapping
 
-from driftbook.setting import Setting
+from driftbook.model.setting import Setting
 from driftbook_tools.claims import CLAIMS, REFERENCE, Outcome, Row, statistics
 from driftbook_tools.claims.checking import differences
 from driftbook_tools.claims.model import Check, Claim, Proof, Quantity

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from pypdf import PdfReader
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools.execute.workspace import open_workspace
 from driftbook_tools.figures.downloads import make_downloads
 from driftbook_tools.messages import BuildError, report

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from driftbook.validation import LARGEST, Array, ParameterError
+from driftbook.model.validation import LARGEST, Array, ParameterError
 from driftbook_tools.values import number_grammar, tidy
 
 Column: TypeAlias = "pd.Series[Any]"

@@ -6,7 +6,7 @@ import reprlib
 import numpy as np
 import pandas as pd
 
-from driftbook.validation import Array, ParameterError
+from driftbook.model.validation import Array, ParameterError
 from driftbook_tools.tables.cells import Table, decimal_mark, fold
 from driftbook_tools.tables.dates import holds_dates
 from driftbook_tools.tables.layout import counts_up, is_label, is_task_index

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from driftbook.validation import Array, ParameterError, invalid
+from driftbook.model.validation import Array, ParameterError, invalid
 from driftbook_tools.tables.cells import MISSING, Column, Mask, distinct
 
 ORDERS = ("day-first", "month-first", "year-first")

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools.files import decode
 from driftbook_tools.tables.cells import (
     BLANKS,

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from driftbook.model.validation import SMALLEST, Array, ParameterError
 from driftbook.streams.blocks import Rows
-from driftbook.validation import SMALLEST, Array, ParameterError
 from driftbook_tools.tables.cells import (
     BLANKS,
     MAX_CELLS,

@@ -8,7 +8,7 @@ from tokenize import TokenError
 
 import numpy as np
 
-from driftbook.validation import COUNT_LIMITS, Array, ParameterError, finite_array
+from driftbook.model.validation import COUNT_LIMITS, Array, ParameterError, finite_array
 from driftbook_tools.files import MEGABYTE, read_bytes
 
 MAX_BYTES = 16 * MEGABYTE

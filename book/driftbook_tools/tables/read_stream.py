@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from driftbook.model.validation import SMALLEST, Array, ParameterError, invalid
 from driftbook.streams.blocks import hold_out
-from driftbook.validation import SMALLEST, Array, ParameterError, invalid
 from driftbook_tools.files import MEGABYTE, read_bytes
 from driftbook_tools.messages import suggestion
 from driftbook_tools.tables.cells import Table, fold, numbers

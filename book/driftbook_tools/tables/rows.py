@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from driftbook.validation import Array, ParameterError
+from driftbook.model.validation import Array, ParameterError
 from driftbook_tools.tables.cells import (
     EMPTY,
     MISSING,

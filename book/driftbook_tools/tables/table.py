@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftbook.validation import ParameterError
+from driftbook.model.validation import ParameterError
 from driftbook_tools.files import MEGABYTE
 from driftbook_tools.tables.cells import Column, Table, decimal_mark, require_size
 from driftbook_tools.tables.delimited import read_delimited, text_lines

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from driftbook.streams.blocks import Rows
-from driftbook.validation import (
+from driftbook.model.validation import (
     COUNT_LIMITS,
     LARGEST,
     SMALLEST,
@@ -17,6 +16,7 @@ from driftbook.validation import (
     invalid,
     real,
 )
+from driftbook.streams.blocks import Rows
 from driftbook_tools import values
 from driftbook_tools.tables.cells import (
     Column,

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from driftbook.agents import Agent
+from driftbook.model.agents import Agent
+from driftbook.model.validation import Array
 from driftbook.streams.moments import Rows, pack, sandwich
 from driftbook.streams.stream import Stream
-from driftbook.validation import Array
 
 _SAFE_LEVELS = 20
 

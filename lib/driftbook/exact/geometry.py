@@ -13,10 +13,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from driftbook.agents import Agent
-from driftbook.drift import Drift
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.agents import Agent
+from driftbook.model.drift import Drift
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 
 
 class Offsets(NamedTuple):

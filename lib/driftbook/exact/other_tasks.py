@@ -10,12 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent
 from driftbook.exact import series
 from driftbook.exact.geometry import accumulate, half_distances
 from driftbook.exact.solver import expected_curve
-from driftbook.setting import Setting
-from driftbook.validation import Array, optima_array
+from driftbook.model.agents import Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, optima_array
 
 
 def _directions(setting: Setting, optima: Array | None) -> Iterator[tuple[Array, Array]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.validation import Array, ParameterError, invalid
+from driftbook.model.validation import Array, ParameterError, invalid
 
 
 class Search(NamedTuple):

@@ -6,7 +6,7 @@ Each takes the rate, not the ratio: forming 1 − rate would round a small step 
 import numpy as np
 from numpy.typing import NDArray
 
-from driftbook.validation import Array
+from driftbook.model.validation import Array
 
 
 def _log_magnitude(rate: Array, n: Array) -> tuple[Array, NDArray[np.bool_] | None]:

@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent, Fading, require_agent
-from driftbook.drift import RandomWalk
 from driftbook.exact import series
 from driftbook.exact.geometry import Ensemble, Geometry, GivenOptima, Offsets, accumulate
 from driftbook.exact.walk import Walk
-from driftbook.setting import Setting
-from driftbook.validation import Array, finite_array, invalid, step_numbers
+from driftbook.model.agents import Agent, Fading, require_agent
+from driftbook.model.drift import RandomWalk
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, finite_array, invalid, step_numbers
 
 TIE = 1e-12  # a lead below this share of the losses compared is rounding, and no win
 _CHUNK_NUMBERS = 2**20

@@ -6,10 +6,10 @@ running sum over ages, or a recursion over tasks.
 
 import numpy as np
 
-from driftbook.agents import Agent, Fading
 from driftbook.exact.geometry import Ensemble, Offsets, accumulate
-from driftbook.setting import Setting
-from driftbook.validation import Array
+from driftbook.model.agents import Agent, Fading
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array
 
 
 def _previous(rows: Array) -> Array:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.agents import FINETUNE, Agent
-from driftbook.setting import Setting
-from driftbook.validation import Array, ParameterError, invalid
+from driftbook.model.agents import FINETUNE, Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, ParameterError, invalid
 
 
 class DivergedError(ParameterError):

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.learners.interface import ReadyMade
-from driftbook.setting import Setting
-from driftbook.validation import Array, count, covariance, invalid
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, count, covariance, invalid
 
 _MAX_COVARIANCES = 250_000_000  # numbers in all; an update holds three copies
 

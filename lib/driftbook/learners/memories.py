@@ -6,7 +6,7 @@ import numpy as np
 
 from driftbook.learners.interface import ReadyMade
 from driftbook.learners.optimisers import SGD, gradient
-from driftbook.validation import LARGEST, Array, count, real
+from driftbook.model.validation import LARGEST, Array, count, real
 
 _MAX_NUMBERS_STORED = 10**9
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftbook.learners.interface import ReadyMade
-from driftbook.validation import LARGEST, SMALLEST, Array, real
+from driftbook.model.validation import LARGEST, SMALLEST, Array, real
 
 _BELOW_ONE = 0.999999
 

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.learners.interface import Learner, replay_of
-from driftbook.setting import Setting
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, invalid
 from driftbook.simulation.loop import train, with_progress
 from driftbook.simulation.plain import loss_so_far
 from driftbook.simulation.runner import Runner, block_numbers, require_feasible, transformed
-from driftbook.validation import Array, invalid
 
 
 class GaussianSource:

@@ -22,9 +22,9 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
+from driftbook.model.validation import Array
 from driftbook.simulation import plain
 from driftbook.simulation.plain import LANES, Block, Rules, Words
-from driftbook.validation import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

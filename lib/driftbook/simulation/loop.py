@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from driftbook.learners.interface import DivergedError, Learner
-from driftbook.progress import progress_bar
-from driftbook.setting import Setting
-from driftbook.validation import Array, ParameterError
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, ParameterError
+from driftbook.support.progress import progress_bar
 
 # Weights this many times the size that the problem calls for count as diverged.
 DIVERGED = 1e3

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from driftbook.validation import Array
+from driftbook.model.validation import Array
 
 LANES = 64
 

@@ -8,14 +8,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from driftbook.agents import Agent
 from driftbook.learners.interface import Learner, replay_of
-from driftbook.setting import Setting
+from driftbook.model.agents import Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, count
 from driftbook.simulation.backend import backend
 from driftbook.simulation.loop import Paths, require_bounded, train, with_progress
 from driftbook.simulation.runner import MAX_NUMBERS_KEPT, require_feasible
 from driftbook.streams.stream import Stream
-from driftbook.validation import Array, count
 
 _NUMBERS_AT_ONCE = 2**16
 _FACTORS: WeakKeyDictionary[Stream, tuple[Array, Array]] = WeakKeyDictionary()

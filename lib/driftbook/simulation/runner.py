@@ -9,16 +9,16 @@ from functools import lru_cache, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent
-from driftbook.cores import available_cores
-from driftbook.drift import Drift, square_root
-from driftbook.progress import progress_bar
-from driftbook.setting import Setting
+from driftbook.model.agents import Agent
+from driftbook.model.drift import Drift, square_root
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, count, invalid, optima_array
 from driftbook.simulation import plain
 from driftbook.simulation.backend import backend
 from driftbook.simulation.loop import Source
 from driftbook.simulation.plain import LANES, Block, Rules, Words
-from driftbook.validation import Array, count, invalid, optima_array
+from driftbook.support.cores import available_cores
+from driftbook.support.progress import progress_bar
 
 # Python regains control after this many random draws a lane, some 30 ms, to notice Ctrl-C.
 _DRAWS_A_CALL = 400_000

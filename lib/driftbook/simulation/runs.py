@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import FINETUNE, Agent
 from driftbook.learners.interface import Learner, replay_of
-from driftbook.setting import Setting
+from driftbook.model.agents import FINETUNE, Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, count, finite_array, invalid, step_numbers
 from driftbook.simulation import gaussian
 from driftbook.simulation.plain import Block
 from driftbook.simulation.runner import Advance, Runner, transformed
-from driftbook.validation import Array, count, finite_array, invalid, step_numbers
 
 
 def require_setting(setting: object) -> Setting:

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from driftbook.validation import Array
+from driftbook.model.validation import Array
 
 Rows = NDArray[np.intp]
 _CHUNK_NUMBERS = 2**18

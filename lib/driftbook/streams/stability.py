@@ -12,8 +12,8 @@ import math
 
 import numpy as np
 
+from driftbook.model.validation import Array
 from driftbook.streams.moments import packed_size, sandwich
-from driftbook.validation import Array
 
 _NEUTRAL = 1e-11  # a curvature below this share of the largest may be rounding
 

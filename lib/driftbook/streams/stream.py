@@ -8,11 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from driftbook.agents import FINETUNE, Agent, require_agent
-from driftbook.setting import unstable
+from driftbook.model.agents import FINETUNE, Agent, require_agent
+from driftbook.model.setting import unstable
+from driftbook.model.validation import (
+    COUNT_LIMITS,
+    Array,
+    ParameterError,
+    count,
+    finite_array,
+    invalid,
+)
 from driftbook.streams import stability
 from driftbook.streams.moments import Moments, Rows, packed_size, second_moments
-from driftbook.validation import COUNT_LIMITS, Array, ParameterError, count, finite_array, invalid
 
 MAX_EXACT_FEATURES = 40
 MAX_MOMENT_BYTES = 2**29

@@ -14,14 +14,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from driftbook.agents import ITL, JTL, Agent, require_agent
 from driftbook.exact.solver import TIE
 from driftbook.learners.interface import Learner, replay_of
-from driftbook.problem import kind_of, pose
-from driftbook.setting import Setting
+from driftbook.model.agents import ITL, JTL, Agent, require_agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, count, invalid
+from driftbook.questions.problem import kind_of, pose
 from driftbook.streams.stream import Stream
 from driftbook.sweeps.jobs import run_jobs
-from driftbook.validation import Array, count, invalid
 
 MAX_CELLS = 10**6
 _MAX_JOBS = 512

@@ -6,8 +6,8 @@ from concurrent.futures import as_completed
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from driftbook.progress import progress_bar
-from driftbook.validation import ParameterError, invalid
+from driftbook.model.validation import ParameterError, invalid
+from driftbook.support.progress import progress_bar
 
 Result = TypeVar("Result")
 

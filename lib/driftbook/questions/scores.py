@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftbook.backtests import Backtest
+from driftbook.model.validation import Array
+from driftbook.questions.backtests import Backtest
 from driftbook.streams.blocks import Rows, tuning_and_scoring_blocks
 from driftbook.streams.stream import Stream
-from driftbook.validation import Array
 
 SCORES = ("current", "next", "past")
 CLEAR = 2.5  # standard errors: more than two, since few blocks estimate them

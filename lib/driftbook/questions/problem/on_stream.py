@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent, require_agent
-from driftbook.backtests import Backtest, backtest, backtest_each
 from driftbook.exact.doubling import iterate_moments
 from driftbook.exact.search import Search, duration_grid
 from driftbook.exact.solver import scored
 from driftbook.learners.interface import DivergedError, Learner
-from driftbook.setting import UnstableError
+from driftbook.model.agents import Agent, require_agent
+from driftbook.model.setting import UnstableError
+from driftbook.model.validation import COUNT_LIMITS, LARGEST, SMALLEST, Array, count, invalid, real
+from driftbook.questions.backtests import Backtest, backtest, backtest_each
 from driftbook.simulation.rows import loss_on, run_stream, scoring_factors
 from driftbook.streams.stream import Stream
-from driftbook.validation import COUNT_LIMITS, LARGEST, SMALLEST, Array, count, invalid, real
 
 _STEP_SIZES_AT_ONCE = 8  # in a sweep; more would gain little
 _LOSSES = ("loss", "next_loss", "past_loss", "lifelong_loss")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.validation import SMALLEST, Array, choice, finite_array, invalid, real
+from driftbook.model.validation import SMALLEST, Array, choice, finite_array, invalid, real
 
 
 def square_root(matrix: Array) -> Array:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent, require_agent
 from driftbook.learners.interface import Learner
-from driftbook.problem import pose
-from driftbook.setting import Setting
+from driftbook.model.agents import Agent, require_agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, count, invalid
+from driftbook.questions.problem import pose
 from driftbook.simulation.runs import standard_error
 from driftbook.streams.stream import Stream
-from driftbook.validation import Array, count, invalid
 
 MAX_NUMBERS = 2 * 10**8
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from driftbook.validation import (
+from driftbook.model.validation import (
     Array,
     ParameterError,
     choice,

@@ -5,10 +5,10 @@ from enum import Enum
 
 import numpy as np
 
-from driftbook.advice.refit import Refit
-from driftbook.advice.scores import CLEAR, LEAST_LEAD, is_clear
-from driftbook.agents import Agent
-from driftbook.validation import Array
+from driftbook.model.agents import Agent
+from driftbook.model.validation import Array
+from driftbook.questions.scores import CLEAR, LEAST_LEAD, is_clear
+from driftbook.streams.refit import Refit
 
 FEWEST = 6  # blocks or tasks, for a standard error to be trusted
 

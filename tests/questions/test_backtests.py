@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import SGDRegressor
 
 import driftbook as db
-from driftbook.backtests import backtest_each
+from driftbook.questions.backtests import backtest_each
 from reference import AGENTS, TANGLED, assert_mean_is, root, weights
 
 SGD = {"step_size": 0.03, "batch_size": 3, "steps": 13}

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from driftbook.agents import Agent, require_agent
+from driftbook.model.agents import Agent, require_agent
+from driftbook.model.validation import LARGEST, SMALLEST, Array, finite_array, invalid, real
 from driftbook.streams.stream import Stream
-from driftbook.validation import LARGEST, SMALLEST, Array, finite_array, invalid, real
 
 PENALTIES = (0.1, 0, 0.001, 0.01, 1, 10)  # the first holds until a task has been scored
 MAX_SIZE = 10**8  # tasks × features²: each task keeps a matrix

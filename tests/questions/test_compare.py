@@ -37,7 +37,7 @@ def test_it_picks_a_candidate_and_calls_a_tie_a_tie():
 def test_only_the_last_simulation_uses_the_seed_that_scores(monkeypatch):
     seeds = []
     monkeypatch.setattr(
-        "driftbook.advice.compare.simulate", lambda *a: seeds.append(a[3]) or db.simulate(*a)
+        "driftbook.questions.compare.simulate", lambda *a: seeds.append(a[3]) or db.simulate(*a)
     )
     db.compare(SETTING, {"plain": db.FINETUNE}, 10, seed=2**64 - 1)
     assert (set(seeds[:-1]), seeds[-1]) == ({0}, 2**64 - 1)

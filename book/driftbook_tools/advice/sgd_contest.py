@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.advice.scores import deal, is_clear
-from driftbook.advice.standings import Doubt, Standing, judge
-from driftbook.agents import Agent
-from driftbook.backtests import backtest_each
+from driftbook.model.agents import Agent
+from driftbook.model.validation import Array, ParameterError
+from driftbook.questions.backtests import backtest_each
+from driftbook.questions.scores import deal, is_clear
+from driftbook.questions.standings import Doubt, Standing, judge
 from driftbook.streams.stream import Stream
-from driftbook.validation import Array, ParameterError
 
 
 @dataclass(frozen=True)

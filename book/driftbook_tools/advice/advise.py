@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftbook.advice import report
-from driftbook.advice.findings import Findings, jtl_wins
-from driftbook.advice.linear_fit import linear_fit
-from driftbook.advice.scores import SCORES
-from driftbook.advice.sgd_contest import Contest
-from driftbook.agents import FINETUNE, ITL, JTL, Agent, Decay, Window, require_agent
-from driftbook.progress import progress_bar
+from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, Decay, Window, require_agent
+from driftbook.model.validation import LARGEST, SMALLEST, ParameterError, count, invalid, real
+from driftbook.questions.scores import SCORES
 from driftbook.streams.stream import Stream
-from driftbook.validation import LARGEST, SMALLEST, ParameterError, count, invalid, real
+from driftbook.support.progress import progress_bar
+from driftbook_tools.advice import report
+from driftbook_tools.advice.findings import Findings, jtl_wins
+from driftbook_tools.advice.linear_fit import linear_fit
+from driftbook_tools.advice.sgd_contest import Contest
 
 # Past this many features the exact solver takes minutes, and RUNS of literal SGD take seconds.
 SIMULATE_ABOVE, RUNS = 25, 32

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import Agent
 from driftbook.exact.other_tasks import expected_loss_matrix
 from driftbook.exact.search import Search, duration_grid
 from driftbook.exact.solver import TIE, Comparison, Solver, expected, scored
 from driftbook.learners.interface import DivergedError, Learner
-from driftbook.setting import Setting
+from driftbook.model.agents import Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import Array, ParameterError, invalid, optima_array
 from driftbook.simulation.runs import simulate, simulate_together, standard_error, trajectories
-from driftbook.validation import Array, ParameterError, invalid, optima_array
 
 _SETTLED = 45.0  # after this many time constants, a transient is below rounding
 _LONGEST_ALTERNATION = 10**6

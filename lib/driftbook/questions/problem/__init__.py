@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from driftbook.problem.in_setting import InSetting
-from driftbook.problem.on_stream import OnStream
-from driftbook.setting import Setting
+from driftbook.model.setting import Setting
+from driftbook.model.validation import invalid
+from driftbook.questions.problem.in_setting import InSetting
+from driftbook.questions.problem.on_stream import OnStream
 from driftbook.streams.stream import Stream
-from driftbook.validation import invalid
 
 __all__ = ["InSetting", "OnStream", "Problem", "kind_of", "pose"]
 

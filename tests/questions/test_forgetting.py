@@ -46,7 +46,9 @@ def test_an_agent_that_reaches_each_optimum_forgets_by_the_drift():
 
 def test_forgetting_counts_from_the_best_moment_since_the_task_was_learnt(monkeypatch):
     loss = np.array([[5.0, 0, 0], [2, 4, 0], [6, 3, 1]])
-    monkeypatch.setattr("driftbook.problem.in_setting.expected_loss_matrix", lambda *_: loss)
+    monkeypatch.setattr(
+        "driftbook.questions.problem.in_setting.expected_loss_matrix", lambda *_: loss
+    )
     found = db.loss_matrix(TANGLED, db.JTL)
     assert found.forgetting == ((6 - 2) + (3 - 4)) / 2
     assert found.backward_transfer == ((5 - 6) + (4 - 3)) / 2

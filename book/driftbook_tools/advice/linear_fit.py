@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from driftbook.model.validation import Array
 from driftbook.streams.blocks import Rows
 from driftbook.streams.stream import Stream
-from driftbook.validation import Array
 
 SUSPECT_ALONE, SUSPECT_TOGETHER = 0.95, 0.999  # shares of the target's variance
 

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from driftbook.advice import ladder
-from driftbook.advice.scores import Blocks, deal, is_clear
-from driftbook.agents import FINETUNE, Agent
-from driftbook.backtests import backtest
 from driftbook.learners.interface import DivergedError, Learner, replay_of
 from driftbook.learners.optimisers import SGD
-from driftbook.problem import InSetting, OnStream, pose
-from driftbook.progress import progress_bar
-from driftbook.setting import Setting, UnstableError
+from driftbook.model.agents import FINETUNE, Agent
+from driftbook.model.setting import Setting, UnstableError
+from driftbook.model.validation import COUNT_LIMITS, SMALLEST, Array, count, invalid
+from driftbook.questions import ladder
+from driftbook.questions.backtests import backtest
+from driftbook.questions.problem import InSetting, OnStream, pose
+from driftbook.questions.scores import Blocks, deal, is_clear
 from driftbook.simulation.runs import simulate, standard_error
 from driftbook.streams.stream import Stream
-from driftbook.validation import COUNT_LIMITS, SMALLEST, Array, count, invalid
+from driftbook.support.progress import progress_bar
 
 Method = Agent | Learner
 TUNING_RUNS = 64

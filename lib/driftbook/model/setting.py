@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from driftbook import validation
-from driftbook.drift import Drift, RandomWalk
-from driftbook.roots import crossing
-from driftbook.validation import LARGEST, SMALLEST, Array, ParameterError, invalid
+from driftbook.model import validation
+from driftbook.model.drift import Drift, RandomWalk
+from driftbook.model.validation import LARGEST, SMALLEST, Array, ParameterError, invalid
+from driftbook.support.roots import crossing
 
 COVARIANCES = ("input_cov", "drift_cov", "prior_cov")
 GRADIENTS = ("sampled", "population")

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.agents import Agent, require_agent
 from driftbook.exact.doubling import iterate_moments
 from driftbook.learners.interface import Learner
+from driftbook.model.agents import Agent, require_agent
+from driftbook.model.validation import LARGEST, SMALLEST, Array, count, invalid, real
 from driftbook.simulation.rows import run_stream
 from driftbook.simulation.runs import standard_error
 from driftbook.streams.moments import unpack
 from driftbook.streams.stream import Stream
-from driftbook.validation import LARGEST, SMALLEST, Array, count, invalid, real
 
 
 @dataclass(frozen=True)

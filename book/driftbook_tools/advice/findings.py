@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from driftbook.advice.linear_fit import LinearFit
-from driftbook.advice.refit import Refit, refit
-from driftbook.advice.standings import Doubt, Standing, rank_refits
-from driftbook.agents import FINETUNE, ITL, JTL, Agent
-from driftbook.backtests import backtest
 from driftbook.exact.search import positive_ranges, ranges_of
-from driftbook.problem.on_stream import OnStream
+from driftbook.model.agents import FINETUNE, ITL, JTL, Agent
+from driftbook.questions.backtests import backtest
+from driftbook.questions.problem.on_stream import OnStream
+from driftbook.questions.standings import Doubt, Standing, rank_refits
+from driftbook.streams.refit import Refit, refit
 from driftbook.streams.stream import Stream
+from driftbook_tools.advice.linear_fit import LinearFit
 
 Ranges = list[tuple[int, float]]
 

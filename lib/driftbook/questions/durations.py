@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from driftbook.agents import ITL, JTL, Agent
 from driftbook.exact.search import positive_ranges
 from driftbook.exact.solver import TIE as TIE
-from driftbook.problem import pose
-from driftbook.setting import Setting
+from driftbook.model.agents import ITL, JTL, Agent
+from driftbook.model.setting import Setting
+from driftbook.model.validation import COUNT_LIMITS, Array, flag, step_numbers
+from driftbook.questions.problem import pose
 from driftbook.streams.stream import Stream
-from driftbook.validation import COUNT_LIMITS, Array, flag, step_numbers
 
 
 def _checked(durations: ArrayLike) -> Array:

@@ -4,12 +4,12 @@ import math
 import re
 import textwrap
 
-from driftbook.advice import columns
-from driftbook.advice.findings import Findings
-from driftbook.advice.scores import CLEAR, LEAST_LEAD
-from driftbook.advice.standings import Doubt, Standing
-from driftbook.agents import Agent, Fading
-from driftbook.words import durations, listed, num
+from driftbook.model.agents import Agent, Fading
+from driftbook.questions.scores import CLEAR, LEAST_LEAD
+from driftbook.questions.standings import Doubt, Standing
+from driftbook_tools.advice import columns
+from driftbook_tools.advice.findings import Findings
+from driftbook_tools.words import durations, listed, num
 
 MOST_LINES = 25  # in the short answer
 # The reader's notes that mean lost rows, or numbers that may be wrong.

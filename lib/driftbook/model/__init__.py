@@ -1,0 +1,1 @@
+"""The model: a setting, its agents and drifts, and what they refuse."""

@@ -1,0 +1,1 @@
+"""What is asked of a setting or a stream: backtests, durations, forgetting and comparisons."""

@@ -1,0 +1,1 @@
+"""What the science needs beside NumPy: a count of cores, a progress bar and bisection."""
