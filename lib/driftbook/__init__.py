@@ -1,8 +1,9 @@
 """Retain or adapt? Exact and simulated SGD on drifting linear tasks."""
 
-from typing import TYPE_CHECKING
+import pkgutil
+from typing import Any
 
-from driftbook import learners, paper, released, theory
+from driftbook import learners, paper, theory
 from driftbook.exact.solver import Expected, expected, expected_curve
 from driftbook.learners.interface import DivergedError, Learner
 from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
@@ -30,9 +31,6 @@ from driftbook.streams.refit import Refit, refit
 from driftbook.streams.stream import Stream
 from driftbook.sweeps import Sweep, sweep
 
-if TYPE_CHECKING:
-    from driftbook.released import Advice, advise, measure, read_stream
-
 __version__ = "0.3.0"
 
 __all__ = [
@@ -46,7 +44,19 @@ __all__ = [
     "winning_durations",
 ]  # fmt: skip
 
-__getattr__ = released.forward(__name__)
+# These read files or write words, so they live in the tools, and are found when first asked for.
+_IN_THE_TOOLS = {
+    "Advice": "driftbook_tools.advice.advise:Advice",
+    "advise": "driftbook_tools.advice.advise:advise",
+    "measure": "driftbook_tools.measure",
+    "read_stream": "driftbook_tools.tables.read_stream:read_stream",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _IN_THE_TOOLS:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return pkgutil.resolve_name(_IN_THE_TOOLS[name])
 
 
 def __dir__() -> list[str]:

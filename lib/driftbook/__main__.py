@@ -1,6 +1,6 @@
 """`python -m driftbook` is the `driftbook` command."""
 
-import importlib
+import pkgutil
 import sys
 
-sys.exit(importlib.import_module("driftbook.cli").main())  # which `released` finds in the tools
+sys.exit(pkgutil.resolve_name("driftbook_tools.cli:main")())

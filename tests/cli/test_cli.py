@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from driftbook import __version__, cli
+from driftbook import __version__
+from driftbook_tools import cli
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def test_the_version_and_each_commands_help(capsys):
 
 
 def test_the_help_imports_nothing_slow():
-    code = "import sys; from driftbook.cli import main; main(['--help']); print(*sys.modules)"
+    code = "import sys; from driftbook_tools.cli import main; main(['--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "click" in loaded
     assert not {"numba", "pandas", "matplotlib", "nbformat", "sphinx", "papermill"} & set(loaded)

@@ -5,15 +5,9 @@ and `scripts` are from its default build. `records/other` and the code cells in 
 a build with `inputs/other.yaml`, to which 579ea82 added `agents` and the shipped stream `cars`.
 """
 
-import csv
-import importlib
-import inspect
 import json
-import pkgutil
 import runpy
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +21,7 @@ from driftbook_tools.parameters.saved import read_parameter_file
 from support import ROOT, driftbook
 
 HERE = Path(__file__).parent
-RELEASES = ("b030ca7", "579ea82")
+RELEASES = ("b030ca7", "579ea82", "9d71726")
 OPTIMA = HERE / "inputs/seasons.csv"
 
 
@@ -55,24 +49,6 @@ def files(folder, always=None):
     ]
 
 
-@pytest.mark.parametrize(("name", "arguments"), entries("signatures.json"))
-def test_the_api_takes_the_same_arguments(name, arguments):
-    now = inspect.signature(pkgutil.resolve_name(name)).parameters
-    by_name = (inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.VAR_KEYWORD)
-    by_position = [name for name in arguments if now[name].kind not in by_name]
-    assert list(now)[: len(by_position)] == by_position
-    added = [p for name, p in now.items() if name not in arguments]
-    assert [p for p in added if p.default is p.empty and p.kind != p.VAR_KEYWORD] == []
-
-
-@pytest.mark.parametrize("name", ["publish.chapter", "publish.prose", "claims.model", "measure"])
-def test_a_moved_module_is_the_same_object_under_both_names(name):
-    old, new = (
-        importlib.import_module(f"{top}.{name}") for top in ("driftbook", "driftbook_tools")
-    )
-    assert old is new
-
-
 @pytest.mark.parametrize(("file", "released"), entries("fingerprints.json"))
 def test_a_parameter_file_keeps_its_fingerprint(file, released):
     assert fingerprint(resolve(read_parameter_file(HERE / "inputs" / file)).public()) == released
@@ -81,38 +57,6 @@ def test_a_parameter_file_keeps_its_fingerprint(file, released):
 @pytest.mark.parametrize(("name", "released"), entries("stream-hashes.json"))
 def test_a_shipped_stream_keeps_its_hash(name, released):
     assert db.read_stream(name).sha256 == released
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("module", ["driftbook.publish.cli", "driftbook.cli"])
-def test_the_installed_command_starts_and_takes_an_abbreviated_flag(module):
-    script = f"import sys; from {module} import main; sys.exit(main())"
-    done = subprocess.run([sys.executable, "-c", script, "params", "--js"], capture_output=True)
-    assert (done.returncode, json.loads(done.stdout)["dim"]) == (0, 5)
-
-
-def assert_kept(now, released, key=""):
-    """Keys may be added, and notes reworded. `decided` is stricter now, which is a correction."""
-    if isinstance(released, dict):
-        for name, value in released.items():
-            assert_kept(now[name], value, name)
-    elif key in ("notes", "decided"):
-        assert type(now) is type(released)
-    else:
-        assert now == (pytest.approx(released) if isinstance(released, float) else released), key
-
-
-@pytest.mark.slow
-def test_advise_keeps_its_json_and_its_csv(tmp_path):
-    done = driftbook("advise", "cars", "--json", "-o", tmp_path)
-    assert_kept(json.loads(done.stdout), stored("579ea82/advise-cars.json"))
-    now, released = (
-        {(row.pop("score"), row.pop("agent")): row for row in csv.DictReader(text.splitlines())}
-        for path in (tmp_path / "advice/advice.csv", HERE / "579ea82/advise-cars.csv")
-        for text in [path.read_text(encoding="utf-8")]
-    )
-    for key, row in released.items():
-        assert [float(now[key][name]) for name in row] == pytest.approx([*map(float, row.values())])
 
 
 @pytest.mark.slow

@@ -4,12 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from driftbook import measure, theory
+from driftbook import theory
 from driftbook.exact.solver import contraction, expected
 from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
 from driftbook.model.drift import Drift, Fractional, MeanReverting, RandomWalk, Trend
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array
+from driftbook_tools import measure
 from driftbook_tools.claims.instability import error_of
 from driftbook_tools.claims.model import (
     REFERENCE,

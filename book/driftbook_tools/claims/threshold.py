@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from driftbook import measure, paper, theory
+from driftbook import paper, theory
 from driftbook.exact.solver import Expected, expected
 from driftbook.model.agents import ITL, JTL
 from driftbook.model.drift import Fractional, RandomWalk, Trend
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array
 from driftbook.questions.durations import critical_duration, transfer_efficiency
+from driftbook_tools import measure
 from driftbook_tools.claims.model import (
     REFERENCE,
     Condition,

@@ -5,12 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from driftbook import measure, paper, theory
+from driftbook import paper, theory
 from driftbook.exact import series
 from driftbook.exact.solver import expected
 from driftbook.model.agents import ITL, JTL, Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array
+from driftbook_tools import measure
 from driftbook_tools.claims.instability import drift_trace
 from driftbook_tools.claims.model import (
     REFERENCE,

@@ -22,19 +22,9 @@ from driftbook_tools.parameters.saved import is_figure_file
 from driftbook_tools.publish import prose
 
 
-def _unabbreviated(name: str) -> str:
-    """Take --js for --json, and so on: version 0.1.0 did, for the long options that it had."""
-    released = ("help", "json", "optima", "version")
-    return next((full for full in released if len(name) > 1 and full.startswith(name)), name)
-
-
 @click.group(
     no_args_is_help=False,
-    context_settings={
-        "help_option_names": ["-h", "--help"],
-        "max_content_width": 100,
-        "token_normalize_func": _unabbreviated,
-    },
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 if all is well, 1 if a chapter, check or comparison fails, "
     "2 for bad input.",
 )

@@ -7,7 +7,6 @@ from dataclasses import fields
 from numbers import Real
 from typing import Any
 
-from driftbook import released
 from driftbook.model.agents import Agent
 from driftbook.model.drift import Drift
 from driftbook.model.setting import COVARIANCES, Setting
@@ -18,8 +17,6 @@ from driftbook_tools.words import listed as listed
 from driftbook_tools.words import num as num
 from driftbook_tools.words import percent as percent
 from driftbook_tools.words import power as power
-
-__getattr__ = released.forward(__name__)
 
 _LONGEST_VALUE = 90
 _DIGITS = 10  # of a parameter, which a reader may want to type back in

@@ -20,7 +20,7 @@ from driftbook_tools.tables.layout import INDEX_NAME
 from driftbook_tools.tables.rows import name_columns, read_target
 from driftbook_tools.tables.shipped import SHIPPED
 from driftbook_tools.tables.table import from_frame, read_table
-from driftbook_tools.tables.table_stream import TableStream as TableStream
+from driftbook_tools.tables.table_stream import TableStream
 from driftbook_tools.tables.tasks import PERIODS, Key, rows_in_order, task_length
 
 MAX_BYTES = 1024 * MEGABYTE

@@ -55,9 +55,8 @@ class Backtest:
     lifelong_stderr: float
     mean_moment: Array = field(repr=False)
     end_moment: Array = field(repr=False)
-    # A backtest always gives these. The defaults are for programs written before they existed.
-    centred_mean: Array = field(repr=False, default_factory=lambda: np.array(np.nan))
-    centred_end: Array = field(repr=False, default_factory=lambda: np.array(np.nan))
+    centred_mean: Array = field(repr=False)
+    centred_end: Array = field(repr=False)
 
 
 def _moments(stream: Stream, mean: Array, end: Array) -> dict[str, Any]:

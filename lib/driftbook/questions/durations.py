@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.exact.search import positive_ranges
-from driftbook.exact.solver import TIE as TIE
 from driftbook.model.agents import ITL, JTL, Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import COUNT_LIMITS, Array, flag, step_numbers
