@@ -121,8 +121,8 @@ function drawSwatch(group, { look, fill, band }, d3) {
 function drawLegend(entries, title, width, d3) {
   const indent = SWATCH + 8, wide = (column) => indent + widest(column.flatMap(({ lines }) => lines)) + GAP;
   for (const entry of entries) entry.lines = wrap(entry.text, width - indent - GAP);
-  const deal = (count) => d3.groups(entries, (_, n) => Math.floor((n * count) / entries.length)).map(([, column]) => column);
-  const columns = [entries.length === 4 ? 2 : 3, 2].map(deal).find((some) => d3.sum(some, wide) <= width) ?? deal(1);
+  const inColumns = (count) => d3.groups(entries, (_, n) => Math.floor((n * count) / entries.length)).map(([, column]) => column);
+  const columns = [entries.length === 4 ? 2 : 3, 2].map(inColumns).find((some) => d3.sum(some, wide) <= width) ?? deal(1);
   const svg = d3.create("svg").attr("fill", "currentColor"), heading = wrap(title, width);
   const write = (parent, lines, x) => parent.selectAll().data(lines).join("text").attr("x", x).attr("y", (_, n) => FONT.line * (n + 0.78)).text(String);
   write(svg, heading, width / 2).attr("text-anchor", "middle");

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import driftbook as db
-from driftbook.questions.scores import SCORES, deal, is_clear
+from driftbook.questions.scores import SCORES, is_clear, split_held_out
 from driftbook.questions.standings import Doubt, rank_refits
 from driftbook.streams.refit import Refit
 from driftbook_tools import notebooks
@@ -58,7 +58,7 @@ def test_on_pure_noise_nothing_beats_guessing_the_mean():
 
 def test_the_baseline_of_each_score_is_that_of_a_model_that_stays_at_the_mean():
     stream = db.read_stream(drifting(), target="y", by="task")
-    blocks, still = deal(stream)[1], db.backtest(stream, db.JTL, step_size=1e-15, steps=1)
+    blocks, still = split_held_out(stream)[1], db.backtest(stream, db.JTL, step_size=1e-15, steps=1)
     np.testing.assert_allclose(blocks.baseline(), blocks.losses(still), rtol=1e-9)
 
 

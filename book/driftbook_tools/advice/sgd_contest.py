@@ -9,7 +9,7 @@ import numpy as np
 from driftbook.model.agents import Agent
 from driftbook.model.validation import Array, ParameterError
 from driftbook.questions.backtests import backtest_each
-from driftbook.questions.scores import deal, is_clear
+from driftbook.questions.scores import is_clear, split_held_out
 from driftbook.questions.standings import Doubt, Standing, judge
 from driftbook.streams.stream import Stream
 
@@ -30,7 +30,7 @@ class Contest:
 
     def __init__(self, stream: Stream, sgd: dict[str, Any]) -> None:
         self.stream, self.sgd = stream, sgd
-        self.tuning, self.scoring = deal(stream)
+        self.tuning, self.scoring = split_held_out(stream)
         self._tried: dict[int, dict[float, tuple[Array, list[Tuned]]]] = {}
 
     @cached_property

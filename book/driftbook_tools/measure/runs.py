@@ -40,7 +40,7 @@ def _joined(parts: list[Samples]) -> Samples:
     return {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
 
 
-def _company(agent: Agent, alongside: Sequence[Agent] | None) -> list[Agent]:
+def _simulated_together(agent: Agent, alongside: Sequence[Agent] | None) -> list[Agent]:
     """ITL and JTL are mostly wanted together, and a second agent adds a third to a pass."""
     if alongside is None:
         alongside = (ITL, JTL) if agent in (ITL, JTL) else ()
@@ -157,7 +157,7 @@ class Runs:
             for each in simulate_together(self.setting, agents, runs, self.seed, first_run=first):
                 yield {"error": each.error[:, -1].copy(), "past": each.past_error[:, -1].copy()}
 
-        agents = _company(agent, alongside)
+        agents = _simulated_together(agent, alongside)
         reliability.require_reliable(self.setting, agent)
         return self._collect("errors", self.setting, agents, simulate, self.count)
 
@@ -208,7 +208,9 @@ class Runs:
                     "offset": ((theta - target) * (optima[:, -1] - target)).sum(axis=1),
                 }
 
-        return self._collect("settled", long, _company(agent, alongside), simulate, affordable)
+        return self._collect(
+            "settled", long, _simulated_together(agent, alongside), simulate, affordable
+        )
 
     def transient(self, agent: Agent) -> Array:
         """Return the last task's error minus the settled loss, run by run."""

@@ -13,8 +13,8 @@ from driftbook.model.setting import Setting, UnstableError
 from driftbook.model.validation import COUNT_LIMITS, SMALLEST, Array, count, invalid
 from driftbook.questions import ladder
 from driftbook.questions.backtests import backtest
-from driftbook.questions.problem import InSetting, OnStream, pose
-from driftbook.questions.scores import Blocks, deal, is_clear
+from driftbook.questions.problem import InSetting, OnStream, as_problem
+from driftbook.questions.scores import Blocks, is_clear, split_held_out
 from driftbook.simulation.runs import simulate, standard_error
 from driftbook.streams.stream import Stream
 from driftbook.support.progress import progress_bar
@@ -134,13 +134,15 @@ def compare(
         raise invalid("tasks", tasks, "a Setting, or a Stream of two tasks or more")
     if not isinstance(methods, Mapping) or any(each in ([], ()) for each in methods.values()):
         raise invalid("methods", methods, "a dictionary from names to learners, or lists of them")
-    problem = pose(tasks, step_size=1, batch_size=batch_size, steps=steps)
+    problem = as_problem(tasks, step_size=1, batch_size=batch_size, steps=steps)
     if isinstance(problem, InSetting):
         edge, has_twins = problem.setting.max_step_size, problem.setting.gradient == "sampled"
         first = second = partial(_in_setting, problem.setting)
     else:
         edge, has_twins = problem.stream.max_step_size(FINETUNE, problem.batch_size), True
-        first, second = (partial(_on_blocks, problem, blocks) for blocks in deal(problem.stream))
+        first, second = (
+            partial(_on_blocks, problem, blocks) for blocks in split_held_out(problem.stream)
+        )
     tuning = partial(first, min(runs, TUNING_RUNS), (seed + 1) % 2**64)
     scoring = partial(second, runs, seed)
     if has_twins:

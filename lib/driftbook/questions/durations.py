@@ -7,7 +7,7 @@ from driftbook.exact.search import positive_ranges
 from driftbook.model.agents import ITL, JTL, Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import COUNT_LIMITS, Array, flag, step_numbers
-from driftbook.questions.problem import pose
+from driftbook.questions.problem import as_problem
 from driftbook.streams.stream import Stream
 
 
@@ -36,7 +36,7 @@ def transfer_efficiency(
     """
     if durations is not None:
         durations, steps = _checked(durations), 1
-    problem = pose(setting, optima, step_size=step_size, batch_size=batch_size, steps=steps)
+    problem = as_problem(setting, optima, step_size=step_size, batch_size=batch_size, steps=steps)
     transfer, size = problem.transfer(agent, baseline, durations)
     return np.where(abs(transfer) > problem.tie * size, transfer, 0)
 
@@ -58,7 +58,7 @@ def error_by_duration(
     On a `Stream` the error is the `loss` of `backtest`; give `step_size`, and `batch_size` if it is
     not 1. In a `Setting` those two replace its own.
     """
-    problem = pose(setting, optima, step_size=step_size, batch_size=batch_size, steps=1)
+    problem = as_problem(setting, optima, step_size=step_size, batch_size=batch_size, steps=1)
     return problem.errors(agent, _checked(durations), flag("lifelong", lifelong))
 
 
@@ -84,7 +84,7 @@ def winning_durations(
     every N up to 32 (1,024 if ηλ > 1), steps of 10% up to 10⁴/(ηλ), and doublings up to the limit
     on `steps`. Either grid is refined at every crossing and every near miss.
     """
-    problem = pose(setting, optima, step_size=step_size, batch_size=batch_size, steps=1)
+    problem = as_problem(setting, optima, step_size=step_size, batch_size=batch_size, steps=1)
     return positive_ranges(problem.search(agent, baseline, flag("lifelong", lifelong)))
 
 
@@ -102,6 +102,6 @@ def critical_duration(
 
     The arguments are those of `winning_durations`.
     """
-    problem = pose(setting, optima, step_size=step_size, batch_size=batch_size, steps=1)
+    problem = as_problem(setting, optima, step_size=step_size, batch_size=batch_size, steps=1)
     ranges = positive_ranges(problem.search(agent, baseline, flag("lifelong", lifelong)))
     return ranges[-1][1] if ranges else 0

@@ -9,7 +9,7 @@ from driftbook.learners.interface import Learner
 from driftbook.model.agents import Agent, require_agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array, count, invalid
-from driftbook.questions.problem import pose
+from driftbook.questions.problem import as_problem
 from driftbook.simulation.runs import standard_error
 from driftbook.streams.stream import Stream
 
@@ -78,7 +78,7 @@ def loss_matrix(
     `simulate` or `backtest` makes with that `seed`, and `agent` may be a `Learner`. A `Stream`
     needs `step_size` and `steps`, as `backtest` does; in a `Setting` they replace its own.
     """
-    problem = pose(setting, optima, step_size=step_size, batch_size=batch_size, steps=steps)
+    problem = as_problem(setting, optima, step_size=step_size, batch_size=batch_size, steps=steps)
     if runs is None:
         if isinstance(agent, Learner):
             raise invalid("runs", runs, f"given for {agent}: only an Agent has exact losses")

@@ -65,8 +65,8 @@ class Blocks:
         return float(np.sqrt(np.sum((self.share * (values - centres)) ** 2 * peers / (peers - 1))))
 
 
-def deal(stream: Stream) -> tuple[Blocks, Blocks]:
-    """Deal a stream's held-out rows into the blocks that tune, and the blocks that score."""
-    dealt = (tuning_and_scoring_blocks(stream, k) for k in range(stream.tasks))
-    tuning, scoring = zip(*dealt, strict=True)
+def split_held_out(stream: Stream) -> tuple[Blocks, Blocks]:
+    """Split a stream's held-out rows into the blocks that tune, and the blocks that score."""
+    by_task = (tuning_and_scoring_blocks(stream, k) for k in range(stream.tasks))
+    tuning, scoring = zip(*by_task, strict=True)
     return Blocks(stream, tuning), Blocks(stream, scoring)

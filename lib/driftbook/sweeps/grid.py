@@ -19,7 +19,7 @@ from driftbook.learners.interface import Learner, replay_of
 from driftbook.model.agents import ITL, JTL, Agent, require_agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array, count, invalid
-from driftbook.questions.problem import kind_of, pose
+from driftbook.questions.problem import as_problem, kind_of
 from driftbook.streams.stream import Stream
 from driftbook.sweeps.jobs import run_jobs
 
@@ -143,7 +143,7 @@ def sweep(
     runs, seed = count("runs", runs), count("seed", seed)
     simulated = runs if method == "simulate" else None
     points = (dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values()))
-    cases = [pose(setting, optima, **fixed, **point) for point in points]
+    cases = [as_problem(setting, optima, **fixed, **point) for point in points]
     # Number the cases so that each row differs in the step size alone.
     rows = np.arange(len(cases)).reshape(*shape[:-1], 1)
     if "step_size" in axes:
