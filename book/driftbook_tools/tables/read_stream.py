@@ -17,6 +17,7 @@ from driftbook_tools.tables.cells import Table, fold, numbers
 from driftbook_tools.tables.dates import date_reading
 from driftbook_tools.tables.features import OPTION, encode, looks_categorical, require_features
 from driftbook_tools.tables.layout import INDEX_NAME
+from driftbook_tools.tables.notes import Note
 from driftbook_tools.tables.rows import name_columns, read_target
 from driftbook_tools.tables.shipped import SHIPPED
 from driftbook_tools.tables.table import from_frame, read_table
@@ -124,7 +125,7 @@ def _describe(stream: TableStream, lines: "pd.Index[int]", keys: list[Key], tabl
     """Give a stream its tasks' labels, and its account of what was read."""
     middles = lines[[rows[len(rows) // 2] for rows in stream.training_rows]]
     stream.labels = [_label(keys, line) for line in middles]
-    stream.notes = tuple(dict.fromkeys(table.notes))
+    stream.notes = tuple(map(Note, dict.fromkeys(table.notes)))
     first, last = (repr(_label(keys, line, table)[:40])[1:-1] for line in middles[[0, -1]])
     readings = " and ".join(f"{key.name!r} as {key.reading}" for key in keys)
     stream.summary = (

@@ -1,6 +1,7 @@
 """A stream that knows the table that it came from. It needs no pandas."""
 
 from driftbook.streams.stream import Stream
+from driftbook_tools.tables.notes import Note
 
 
 class TableStream(Stream):
@@ -23,7 +24,7 @@ class TableStream(Stream):
     """What one task is: hour, day, week, month, quarter or year, or else just "task"."""
     summary: str = ""
     """What was read: the rows, the first and last task, the dates' format, and any sorting."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     """What was dropped, merged or encoded. They name columns and lines, and quote no cell."""
     sha256: str
     """A hash of the numbers as read, their tasks and their split, however the file was saved."""

@@ -41,6 +41,14 @@ def _number_tasks(task: ArrayLike, rows: int) -> tuple[NDArray[np.intp], list[An
     return np.argsort(order)[index], named
 
 
+def _from_zero(periods: ArrayLike, tasks: int) -> NDArray[np.int64]:
+    allowed = f"{tasks:,} whole numbers that rise, one for each task"
+    times = finite_array("periods", periods, allowed, largest=2**53)
+    if times.shape != (tasks,) or (times % 1).any() or (np.diff(times) <= 0).any():
+        raise invalid("periods", periods, allowed)
+    return (times - times[0]).astype(np.int64)
+
+
 class Stream:
     """Rows (x, y), each in a task. They are used as given: nothing is scaled, or added.
 
@@ -55,6 +63,9 @@ class Stream:
     held_out
         True for the rows that are scored and never trained on; every task needs rows of both
         kinds. Without it, every row is both trained on and scored.
+    periods
+        Each task's place in time, as rising whole numbers, for when some periods have no rows.
+        By default the tasks follow each other with no gap.
 
     Attributes
     ----------
@@ -73,7 +84,13 @@ class Stream:
     """
 
     def __init__(
-        self, x: ArrayLike, y: ArrayLike, task: ArrayLike, held_out: ArrayLike | None = None
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        task: ArrayLike,
+        held_out: ArrayLike | None = None,
+        *,
+        periods: ArrayLike | None = None,
     ) -> None:
         if hasattr(x, "to_numpy"):  # a table of numbers and flags would become one of objects
             with contextlib.suppress(TypeError, ValueError):
@@ -90,6 +107,7 @@ class Stream:
             raise invalid("y", f"shape {self.y.shape}", column)
         self.task, self.labels = _number_tasks(task, rows)
         self.tasks = len(self.labels)
+        self.periods = _from_zero(range(self.tasks) if periods is None else periods, self.tasks)
         self.held_out = np.zeros(rows, bool) if held_out is None else np.array(held_out)
         if self.held_out.dtype != bool or self.held_out.shape != (rows,):
             raise invalid("held_out", held_out, f"True or False for each of the {rows:,} rows")
