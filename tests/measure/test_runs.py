@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import driftbook as db
-from driftbook import measure
+from driftbook_tools import measure
 from driftbook_tools.measure import Runs, store
 from driftbook_tools.measure import runs as module
 from driftbook_tools.publish.sampling import Sampler

@@ -79,7 +79,7 @@ def test_the_science_imports_no_press_and_compiles_nothing():
     script = """
 import sys, driftbook
 assert "numba" not in sys.modules
-driftbook.advise, driftbook.simulate
+driftbook.refit, driftbook.simulate
 from driftbook.simulation import kernels
 assert not any(getattr(each, "signatures", None) for each in vars(kernels).values())
 assert not {"matplotlib", "IPython", "papermill", "driftbook_tools"} & set(sys.modules)

@@ -161,7 +161,8 @@ def test_what_pandas_saves_keeps_every_bit(saved, method):
 
 def test_pandas_is_imported_only_for_a_table(saved):
     script = (
-        "import sys; from driftbook_tools.cli import main; main(['--help']); main(['advise', '--help']);"
+        "import sys; from driftbook_tools.cli import main;"
+        "main(['--help']); main(['advise', '--help']);"
         "main(['params', '-p', 'optima', sys.argv[1]]); assert 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, saved(npy(TABLE))], check=True)

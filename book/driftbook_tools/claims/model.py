@@ -57,7 +57,7 @@ def solved(
     printed: Callable[[Setting], float] | None = None,
     **options: Any,
 ) -> Quantity:
-    """Return a function of `driftbook.measure`, set against the field of `Expected` of its name."""
+    """Return a function of `db.measure`, set against the field of `Expected` of its name."""
     is_distance = measure.__name__ in ("start_distance", "start_offset", "stationary_variance")
     return Quantity(
         label,

@@ -53,7 +53,7 @@ class _ThisPython(KernelSpecManager):
 def _environment(scratch: Path, caches: Path, simulations: Path) -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if name not in _LEAKS}
     environment |= {
-        "DRIFTBOOK_SIMULATIONS": str(simulations),  # for driftbook.measure
+        "DRIFTBOOK_SIMULATIONS": str(simulations),  # for db.measure
         "IPYTHONDIR": str(scratch / "ipython"),
         "MPLCONFIGDIR": str(caches / "matplotlib"),
         "TQDM_DISABLE": "1",

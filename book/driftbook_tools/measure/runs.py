@@ -48,7 +48,7 @@ def _simulated_together(agent: Agent, alongside: Sequence[Agent] | None) -> list
 
 
 class Runs:
-    """The runs of one setting, which the functions of `driftbook.measure` take.
+    """The runs of one setting, which the functions of `db.measure` take.
 
     Nothing is simulated until it is asked for, and nothing twice. Run i meets the same optima
     whatever is measured, so differences are paired.

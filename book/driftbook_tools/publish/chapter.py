@@ -162,7 +162,7 @@ class Chapter:
     ) -> tuple[list[Any], list[Array]]:
         """Simulate along one parameter, and return its values with the samples at each.
 
-        `measure` is a function of `driftbook.measure`, and gets the `options`, such as ``agent``.
+        `measure` is a function of `db.measure`, and gets the `options`, such as ``agent``.
         Its samples are divided by `unit`. The other parameters are those of `base`, or the
         reader's. Points are left out where SGD is unstable, where Monte Carlo would be
         inconclusive, and where it would cost far more than the reader's own setting.
