@@ -184,6 +184,7 @@ class Chapter:
         fixed: Mapping[str, Any] | None = None,
         runs: int | None = None,
         reads: str | None = None,
+        uses: str | None = None,
     ) -> None:
         """Show a figure under a stable `name`, with a footnote that says how it was made.
 
@@ -201,6 +202,9 @@ class Chapter:
             The runs behind its dots, if not ``figure_runs``.
         reads
             "optima" or "data", if it depends on that file of the reader's when one is given.
+        uses
+            The parameters that change its numbers, as one literal such as ``"dim tasks seed"``.
+            Only those get a control in the page. By default they are all of the chapter's.
         """
         plot.finish()
         swept, departures = list(sweeps), {}
