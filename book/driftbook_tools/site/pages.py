@@ -36,16 +36,17 @@ _SERVICES = {"colab": "Open it in Colab", "binder": "Run it on Binder"}
 
 
 def _equation(found: re.Match[str]) -> str:
-    tag = re.search(r"\\tag\{(\w+)\}", found[1])
+    tag = re.search(r"\\tag\{(\w+)\}", found[2])
     if not tag:
         return found[0]
+    anchor = found[1] or f"eq-{tag[1].lower()}"  # one of its own outlasts a renumbering
     # With dollars, Sphinx would wrap it in an environment that forbids a tag.
-    return f"(eq-{tag[1].lower()})=\n\\begin{{equation*}}\n{found[1].strip()}\n\\end{{equation*}}"
+    return f"({anchor})=\n\\begin{{equation*}}\n{found[2].strip()}\n\\end{{equation*}}"
 
 
 def to_myst(text: str) -> str:
     """Give each tagged equation an anchor, and let links find a book-wide anchor on any page."""
-    text = re.sub(r"\$\$(.+?)\$\$", _equation, text, flags=re.DOTALL)
+    text = re.sub(r'(?s)(?:<a id="(eq-[\w-]+)"></a>\s*)?\$\$(.+?)\$\$', _equation, text)
     return re.sub(r"\]\([\w./-]+\.(?:ipynb|md)(#(?:fig|claim|eq|def)-[\w-]+)\)", r"](\1)", text)
 
 
