@@ -18,6 +18,7 @@ from driftbook_tools.tables.cells import (
     require_measured,
 )
 from driftbook_tools.tables.dates import holds_dates
+from driftbook_tools.tables.notes import Kind, Note
 
 MAX_FEATURES = 200
 OPTION = "categorical (--categorical)"
@@ -38,7 +39,10 @@ def _words(column: Column, table: Table) -> Rows:
     names = ["nan" if cell in blanks else fold(cell)[:100] for cell in cells]
     if len(names) < len(codes) / 2 and {"total", "subtotal", "grand total"} & {*names}:
         table.notes.append(
-            f"Kept the rows that {column.name!r} calls totals; remove them if they are."
+            Note(
+                f"Kept the rows that {column.name!r} calls totals; remove them if they are.",
+                Kind.ROWS,
+            )
         )
     # In a CSV, NA and None sort where the empty category does: stored hashes depend on it.
     as_empty = () if table.is_typed else ("na", "none")
@@ -58,7 +62,7 @@ def _indicators(
         reason = f"whose {len(counts):,} categories are mostly rare (under 1% of the rows, or 5)"
         seldom = len(counts) > len(codes) / 2
         reason = "whose text seldom repeats" if seldom else f"{reason}; {OPTION} keeps them"
-        notes.append(f"Left out {name!r}, {reason}.")
+        notes.append(Note(f"Left out {name!r}, {reason}.", Kind.COLUMNS))
         return []
     common &= np.bincount(codes[training], minlength=len(counts)) > 0
     kept = [code for code in np.flatnonzero(common) if code != counts.argmax()]
@@ -67,9 +71,13 @@ def _indicators(
     others = f"{np.sum(~common):,} {'that no training row has' if keep else 'rare ones'}"
     rare = f", counting {others} as the commonest" if not common.all() else ""
     if kept:
-        notes.append(f"Encoded the {len(counts):,} categories of {name!r} as 0 or 1{rare}.")
+        notes.append(
+            Note(
+                f"Encoded the {len(counts):,} categories of {name!r} as 0 or 1{rare}.", Kind.COLUMNS
+            )
+        )
     else:
-        notes.append(f"Left out {name!r}, which hardly varies.")
+        notes.append(Note(f"Left out {name!r}, which hardly varies.", Kind.COLUMNS))
     return [(codes == code).astype(float) for code in kept]
 
 
@@ -94,7 +102,7 @@ def encode(
     """Return the features that a column gives, unscaled, and whether they are categories."""
     name, notes = column.name, table.notes
     if not categorical and holds_dates(column):
-        notes.append(f"Left out {name!r}, which holds dates.")
+        notes.append(Note(f"Left out {name!r}, which holds dates.", Kind.COLUMNS))
         return [], False
     values, is_text = numbers(column, table)
     missing = np.isnan(values)
@@ -105,11 +113,15 @@ def encode(
         return _indicators(name, codes, training, categorical, notes), True
     require_measured(column, values, is_text, f", or name the column in {OPTION} or ignore")
     if missing[training].mean() > 0.5:
-        notes.append(f"Left out {name!r}, which is mostly empty.")
+        notes.append(Note(f"Left out {name!r}, which is mostly empty.", Kind.COLUMNS))
         return [], False
     if np.ptp(values[training & ~missing]) < SMALLEST:
-        notes.append(f"Left out {name!r}, which is constant on the training rows.")
+        notes.append(
+            Note(f"Left out {name!r}, which is constant on the training rows.", Kind.COLUMNS)
+        )
         return [], False
     if missing.any():
-        notes.append(f"Filled {missing.sum():,} empty cells of {name!r} with its mean.")
+        notes.append(
+            Note(f"Filled {missing.sum():,} empty cells of {name!r} with its mean.", Kind.VALUES)
+        )
     return [values], False

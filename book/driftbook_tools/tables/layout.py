@@ -14,6 +14,7 @@ from driftbook_tools.tables.cells import (
     fold,
 )
 from driftbook_tools.tables.dates import DATE
+from driftbook_tools.tables.notes import Kind, Note
 
 Head = dict[int, list[str]]  # the first rows that hold anything, by their lines
 HEAD = 1000  # lines, which are enough to show the layout
@@ -99,7 +100,9 @@ def _above_numbers(head: Head, comments: Head, table: Table) -> int:
         line = max(reversed(named), key=lambda line: is_task_index(rows[line][0]))
         table.header = rows[line]
         if len(named) > 1:
-            table.notes.append(f"Took lines {named[0]} to {named[-1]} for headings: no numbers.")
+            table.notes.append(
+                Note(f"Took lines {named[0]} to {named[-1]} for headings: no numbers.", Kind.LAYOUT)
+            )
     elif headings:
         table.header = rows[headings[-1]]
         if width < len(table.header) > len(head[body[0]]):
@@ -127,7 +130,9 @@ def find_header(head: Head, comments: Head, names: Collection[str], table: Table
     if any(found):
         above, table.header = candidates[found.index(max(found))]
         if titles := sum(line < above for line in head | comments):
-            table.notes.append(f"Left out {counted(titles, 'line')} above the header.")
+            table.notes.append(
+                Note(f"Left out {counted(titles, 'line')} above the header.", Kind.LAYOUT)
+            )
     else:
         above = _above_numbers(head, comments, table)
     body = [_trimmed(row) for line, row in head.items() if line > above]
@@ -136,7 +141,9 @@ def find_header(head: Head, comments: Head, names: Collection[str], table: Table
 
     if below := [line for line in comments if line > above and names]:
         count = counted(len(below), "line")
-        table.notes.append(f"Left out {count} for starting with # (from line {min(below)}).")
+        table.notes.append(
+            Note(f"Left out {count} for starting with # (from line {min(below)}).", Kind.ROWS)
+        )
 
     first, named = [row[0] for row in body], len(table.header)
     are_row_names = counts_up(first) and named > 1

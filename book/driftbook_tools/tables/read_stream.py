@@ -13,11 +13,11 @@ from driftbook.model.validation import SMALLEST, Array, ParameterError, invalid
 from driftbook.streams.blocks import hold_out
 from driftbook_tools.files import MEGABYTE, read_bytes
 from driftbook_tools.messages import suggestion
-from driftbook_tools.tables.cells import Table, fold, numbers
+from driftbook_tools.tables.cells import Table, fold, is_number, numbers
 from driftbook_tools.tables.dates import date_reading
 from driftbook_tools.tables.features import OPTION, encode, looks_categorical, require_features
 from driftbook_tools.tables.layout import INDEX_NAME
-from driftbook_tools.tables.notes import Note
+from driftbook_tools.tables.notes import Kind, Note
 from driftbook_tools.tables.rows import name_columns, read_target
 from driftbook_tools.tables.shipped import SHIPPED
 from driftbook_tools.tables.table import from_frame, read_table
@@ -66,7 +66,7 @@ def _other_columns(table: Table, taken: set[str], categorical: list[str]) -> lis
         # An "index" with fractions is a measurement, such as a price index.
         if is_index and not any(numbers(column, Table(decimal="."))[0] % 1 > 0):
             reason = "has no name" if place and "Unnamed" in str(name) else "labels the rows"
-            table.notes.append(f"Left out {name!r}, which {reason}.")
+            table.notes.append(Note(f"Left out {name!r}, which {reason}.", Kind.COLUMNS))
         else:
             places.append(place)
     return places
@@ -94,19 +94,28 @@ def _standardised(
         elif encoded and looks_categorical(name, encoded[0][training], y[training]):
             codes.append(repr(name))
     if codes:
-        table.notes.append(f"Took {', '.join(codes)} as amounts; for codes, use {OPTION}.")
+        table.notes.append(
+            Note(f"Took {', '.join(codes)} as amounts; for codes, use {OPTION}.", Kind.COLUMNS)
+        )
 
     digest = hashlib.sha256()
+    periods = known.groupby("task")["period"].first().to_numpy()
+    if (np.diff(periods) > 1).any():
+        digest.update((periods - periods[0]).astype("<f8").tobytes())
     by_name = sorted(features, key=lambda feature: fold(feature[0]))
     for values in (task, held_out, y, *(values for _, values in by_name)):
         digest.update(np.nan_to_num(values + 0.0, nan=np.inf).astype("<f8").tobytes())
     x = np.ones((len(y), len(features) + 1))
+    x_mean, x_scale = np.zeros(x.shape[1]), np.ones(x.shape[1])
     for place, (_, values) in enumerate(features):
-        centred = np.nan_to_num(values - np.nanmean(values[training]))
-        x[:, place] = centred / centred[training].std()
+        x_mean[place] = np.nanmean(values[training])
+        centred = np.nan_to_num(values - x_mean[place])
+        x_scale[place] = centred[training].std()
+        x[:, place] = centred / x_scale[place]
     mean, scale = float(y[training].mean()), float(y[training].std())
 
-    stream = TableStream(x, (y - mean) / scale, task, held_out)
+    stream = TableStream(x, (y - mean) / scale, task, held_out, periods=periods)
+    stream.x_mean, stream.x_scale, stream.lines = x_mean, x_scale, known.index.to_numpy()
     stream.features, stream.mean, stream.scale = tuple(name for name, _ in features), mean, scale
     stream.categorical, stream.sha256 = tuple(levelled), digest.hexdigest()
     return stream
@@ -125,7 +134,7 @@ def _describe(stream: TableStream, lines: "pd.Index[int]", keys: list[Key], tabl
     """Give a stream its tasks' labels, and its account of what was read."""
     middles = lines[[rows[len(rows) // 2] for rows in stream.training_rows]]
     stream.labels = [_label(keys, line) for line in middles]
-    stream.notes = tuple(map(Note, dict.fromkeys(table.notes)))
+    stream.notes = tuple(n if isinstance(n, Note) else Note(n) for n in dict.fromkeys(table.notes))
     first, last = (repr(_label(keys, line, table)[:40])[1:-1] for line in middles[[0, -1]])
     readings = " and ".join(f"{key.name!r} as {key.reading}" for key in keys)
     stream.summary = (
@@ -147,6 +156,8 @@ def read_stream(
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
     dates: str | None = None,
+    missing: str | float | Sequence[str | float] | None = None,
+    sheet: str | None = None,
 ) -> TableStream:
     """Read a table as a stream of tasks.
 
@@ -173,6 +184,10 @@ def read_stream(
     dates
         How to read `by`, where its cells do not settle that: ``"day-first"``, ``"month-first"``,
         ``"year-first"``, a `strftime` format such as ``"%d.%m.%Y"``, or ``"labels"``.
+    missing
+        What the table writes for no value, such as ``-999``: one number or word, or several.
+    sheet
+        The name of a workbook's sheet. By default it is the first that is visible.
     """
     if not isinstance(source, str | os.PathLike | pd.DataFrame):
         raise invalid("source", source, "a file's path, a DataFrame or a shipped stream's name")
@@ -201,8 +216,12 @@ def read_stream(
                 MAX_BYTES,
                 {fold(target), *names},
                 labels=() if isinstance(every, float) else names,
+                sheet=sheet,
             )
         name_columns(table)
+        codes = _listed(missing)
+        codes += [float(code) for code in codes if is_number(code)]
+        table.rows = table.rows.mask(table.rows.isin(codes)) if codes else table.rows
         rows = table.rows[:0]
         target, by = _find(rows, target, "target"), _find_all(rows, by, "by")
         ignore = _find_all(rows, ignore, "ignore")

@@ -18,6 +18,7 @@ from driftbook_tools.tables.cells import (
     require_measured,
 )
 from driftbook_tools.tables.dates import holds_dates
+from driftbook_tools.tables.notes import Kind, Note
 
 FEWEST_ROWS = 4  # in a task: two to train on, one to tune on and one to score
 _TOTAL = r"(?:grand |sub-? ?)?totals?|sum|average"
@@ -47,7 +48,9 @@ def leave_out(table: Table, lines: "pd.Index[int]", reason: str) -> None:
     """Drop these lines from the table, and count them in a note."""
     if len(lines):
         where = f"{'from ' * (len(lines) > 1)}line {lines[0]}"
-        table.notes.append(f"Left out {len(lines):,} of {table.size:,} rows, {reason} ({where}).")
+        table.notes.append(
+            Note(f"Left out {len(lines):,} of {table.size:,} rows, {reason} ({where}).", Kind.ROWS)
+        )
         table.rows = table.rows.drop(lines)
 
 
@@ -88,7 +91,12 @@ def _two_words(column: Column, table: Table) -> Array:
         raise ParameterError(
             f"the target, {column.name!r}, must hold numbers or two words{example}"
         )
-    table.notes.append(f"Took the two values of {column.name!r} as 0 and 1, in alphabetical order.")
+    table.notes.append(
+        Note(
+            f"Took the two values of {column.name!r} as 0 and 1, in alphabetical order.",
+            Kind.COLUMNS,
+        )
+    )
     value = {min(words): 0.0, max(words): 1.0}
     return np.array([value.get(fold(cell), np.nan) for cell in cells])[codes]
 

@@ -68,13 +68,18 @@ def _from_parquet(data: bytes) -> Table:
     return from_frame(pd.read_parquet(io.BytesIO(data)))
 
 
-def _from_workbook(archive: zipfile.ZipFile, data: bytes, names: Collection[str]) -> Table:
+def _from_workbook(
+    archive: zipfile.ZipFile, data: bytes, names: Collection[str], name: str | None
+) -> Table:
     """Return a workbook's first sheet. Only the cells that hold something take memory."""
     import openpyxl  # type: ignore[import-untyped]
 
     columns: dict[int, dict[int, Any]] = defaultdict(dict)
     with warnings.catch_warnings(action="ignore"):  # of styles and the like that it cannot keep
         sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        sheets = [s for s in sheets if (s.title == name if name else s.sheet_state == "visible")]
+        if not sheets:
+            raise ParameterError(f"it has no sheet {name!r}")
         sheets[0].reset_dimensions()
         for line, row in enumerate(sheets[0].iter_rows(values_only=True), 1):
             for place in [n for n, cell in enumerate(row) if cell is not None and cell != ""]:
@@ -119,6 +124,7 @@ def read_table(
     names: Collection[str] = (),
     labels: Collection[str] = (),
     one_column: bool = False,
+    sheet: str | None = None,
 ) -> Table:
     """Return the table in a file's contents, which may unpack to `limit` bytes.
 
@@ -133,7 +139,7 @@ def read_table(
             archive = zipfile.ZipFile(io.BytesIO(data))
             _require_unpacked(sum(part.file_size for part in archive.infolist()), limit)
             if "[Content_Types].xml" in archive.namelist():
-                return _from_workbook(archive, data, names)
+                return _from_workbook(archive, data, names, sheet)
             files = [name for name in archive.namelist() if not re.search("/$|^__MACOSX/", name)]
             if len(files) != 1:
                 raise ParameterError(f"it is an archive of {len(files):,} files; unpack the table")

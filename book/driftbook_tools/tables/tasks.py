@@ -176,4 +176,8 @@ def rows_in_order(
     time = keys[0].times.loc[table.rows.index] if every else _finer_times(table, by, reading)
     known = pd.DataFrame({"task": task, "time": time}, table.rows.index)
     known = known.sort_values(["task", "time"], kind="stable")
-    return known.assign(task=_merge_small(known["task"].to_numpy(), table.notes)), keys
+    known["task"] = _merge_small(known["task"].to_numpy(), table.notes)
+    if every not in PERIODS:
+        return known.assign(period=known["task"]), keys
+    period = keys[0].labels.loc[known.index].astype("int64").groupby(known["task"])
+    return known.assign(period=period.transform(lambda each: each.mode()[0])), keys
