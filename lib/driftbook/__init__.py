@@ -27,6 +27,7 @@ from driftbook.simulation.runs import (
     simulate_together,
     trajectories,
 )
+from driftbook.streams.estimate_drift import DriftEstimate, estimate_drift
 from driftbook.streams.refit import Refit, refit
 from driftbook.streams.stream import Stream
 from driftbook.sweeps import Sweep, sweep
@@ -35,12 +36,12 @@ __version__ = "0.4.0"
 
 __all__ = [
     "FINETUNE", "ITL", "JTL", "Advice", "Agent", "Backtest", "Decay", "DivergedError", "Drift",
-    "Entry", "Expected", "Fractional", "KernelDrift", "Learner", "LossMatrix", "MeanReverting",
-    "ParameterError", "RandomWalk", "Refit", "Setting", "Simulated", "Stream", "Sweep",
-    "Trajectories", "Trend", "UnstableError", "Window", "advise", "backtest", "compare",
-    "critical_duration", "error_by_duration", "expected", "expected_curve", "learners",
-    "loss_matrix", "measure", "paper", "read_stream", "refit", "sample_optima", "simulate",
-    "simulate_together", "sweep", "theory", "trajectories", "transfer_efficiency",
+    "DriftEstimate", "Entry", "Expected", "Fractional", "KernelDrift", "Learner", "LossMatrix",
+    "MeanReverting", "ParameterError", "RandomWalk", "Refit", "Setting", "Simulated", "Stream",
+    "Sweep", "Trajectories", "Trend", "UnstableError", "Window", "advise", "backtest", "compare",
+    "critical_duration", "error_by_duration", "estimate_drift", "expected", "expected_curve",
+    "learners", "loss_matrix", "measure", "paper", "read_stream", "refit", "sample_optima",
+    "simulate", "simulate_together", "sweep", "theory", "trajectories", "transfer_efficiency",
     "winning_durations",
 ]  # fmt: skip
 
