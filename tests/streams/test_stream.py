@@ -98,3 +98,21 @@ def test_the_largest_stable_step_is_where_second_moments_start_to_grow(
 
 def test_inputs_of_zero_are_stable_at_any_step():
     assert db.Stream(np.zeros((2, 1)), [1, 2], [0, 1]).max_step_size(db.JTL) == math.inf
+
+
+def test_ages_count_periods_and_an_empty_span_falls_back_on_the_latest_task():
+    stream = db.Stream(np.ones((5, 1)), np.ones(5), range(5), periods=[0, 1, 3, 10, 11])
+    during = [[2, 0, 0, 0, 0], [1, 1, 0, 0, 0], [0, 1, 1, 0, 0], [0, 0, 0, 2, 0], [0, 0, 0, 1, 1]]
+    before = [[2, 0, 0, 0, 0], [1, 1, 0, 0, 0], [0, 0, 2, 0, 0], [0, 0, 0, 2, 0]]
+    for agent in (db.Window(3), db.Agent("the same", lambda k: np.arange(k) >= k - 3)):
+        np.testing.assert_allclose(2 * stream.replay_matrix(agent), during)
+        np.testing.assert_allclose(2 * stream.replay_matrix(agent, ahead=True), before)
+    decay = stream.replay_matrix(db.Decay(0.5), ahead=True)
+    np.testing.assert_allclose(11 * decay[2], [1, 2, 8, 0, 0])
+
+
+def test_a_decay_outlasts_any_gap():
+    stream = db.Stream(np.ones((3, 1)), np.ones(3), range(3), periods=[0, 1, 10**12])
+    np.testing.assert_allclose(3 * stream.replay_matrix(db.Decay(0.5), ahead=True)[1], [1, 2, 0])
+    with pytest.raises(db.ParameterError, match="number of periods"):
+        stream.replay_matrix(db.Agent("own", np.ones))

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from driftbook.model.agents import Agent, require_agent
+from driftbook.model.agents import Agent
 from driftbook.model.validation import LARGEST, SMALLEST, Array, finite_array, invalid, real
 from driftbook.streams.stream import Stream
 
@@ -125,7 +125,7 @@ def refit(
         raise invalid("stream", stream, "a Stream of two tasks or more, as read_stream returns")
     if stream.tasks * stream.dim**2 > MAX_SIZE:
         raise invalid("tasks × features²", stream.tasks * stream.dim**2, f"at most {MAX_SIZE:,}")
-    replay = require_agent(agent).replay_matrix(stream.tasks)[:-1]
+    replay = stream.replay_matrix(agent, ahead=True)
     means, covariances = _moments(stream)
     levels, rows = means[:, -1] - means[0, -1], np.bincount(stream.task)
     so_far = (levels * rows).cumsum() / rows.cumsum()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from driftbook.model.agents import FINETUNE, Agent, require_agent
+from driftbook.model.agents import FINETUNE, Agent, Fading, require_agent
 from driftbook.model.setting import unstable
 from driftbook.model.validation import (
     COUNT_LIMITS,
@@ -81,7 +81,12 @@ class Stream:
         For each task, the indices of the rows that are trained on.
     scoring_rows
         The same for the rows that are scored.
+    raw_x, raw_y, scale
+        The rows in their own units, which an estimator sees, and the size of one unit of y in
+        those. They are x, y and 1, unless `read_stream` standardised the rows.
     """
+
+    scale: float = 1.0
 
     def __init__(
         self,
@@ -105,6 +110,7 @@ class Stream:
         self.y = finite_array("y", y, column, kinds="biuf")
         if self.y.shape != (rows,):
             raise invalid("y", f"shape {self.y.shape}", column)
+        self.raw_x, self.raw_y = self.x, self.y
         self.task, self.labels = _number_tasks(task, rows)
         self.tasks = len(self.labels)
         self.periods = _from_zero(range(self.tasks) if periods is None else periods, self.tasks)
@@ -133,6 +139,26 @@ class Stream:
 
     def __repr__(self) -> str:
         return f"<Stream: {len(self.y):,} rows, {self.dim} features, {self.tasks} tasks>"
+
+    def replay_matrix(self, agent: Agent, *, ahead: bool = False) -> Array:
+        """Return the agent's weights on the tasks, one row a task, with ages counted in periods.
+
+        With `ahead`, the rows are those of a fit made just before the next task, so there is one
+        fewer. Where an agent weighs only periods that have no rows, it takes the latest task.
+        """
+        now = self.periods[1:] - 1 if ahead else self.periods
+        rule, span = require_agent(agent).weights, int(self.periods[-1]) + 1
+        if span == self.tasks:
+            return agent.replay_matrix(span)[: len(now)]
+        if isinstance(rule, Fading):  # its rate counts from the latest task, lest all underflow
+            weights = np.tril(rule.rate ** abs(self.periods[: len(now), None] - self.periods))
+            weights *= now[:, None] - self.periods < (rule.length or span)
+        else:
+            count(f"the number of periods, for agent {agent},", span, COUNT_LIMITS["tasks"])
+            weights = agent.replay_matrix(span)[np.ix_(now, self.periods)]
+        empty = np.flatnonzero(~weights.any(axis=1))
+        weights[empty, empty] = 1
+        return weights / weights.sum(axis=1, keepdims=True)
 
     @property
     def is_solvable(self) -> bool:
@@ -171,7 +197,7 @@ class Stream:
         A step that is stable for `FINETUNE` is stable for every agent. If the stream is not
         solvable, this is a lower bound.
         """
-        weights = require_agent(agent).replay_matrix(self.tasks)
+        weights = self.replay_matrix(agent)
         batch_size = count("batch_size", batch_size)
         key = hashlib.sha256(weights.tobytes()).digest(), batch_size
         if key not in self._edges:
