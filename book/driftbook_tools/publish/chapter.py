@@ -69,6 +69,8 @@ class Chapter:
         All that they chose, such as ``parameters.agent``.
     figure_runs
         The runs behind a simulated dot: few enough for its band to be seen.
+    is_preview
+        Whether a live figure is drawing its first look, for which slow code should do less.
     figures
         The figures shown so far, by name. ``book.figures[name].plot`` is the `Plot`, and
         ``book.figures[name].save(folder)`` writes its images, CSV, record and BibTeX.
@@ -81,6 +83,7 @@ class Chapter:
         self.parameters = resolve(given)
         self.setting, self.seed = self.parameters.setting, self.parameters.seed
         self.figure_runs = min(self.parameters.runs, FIGURE_RUNS)
+        self.is_preview: bool = namespace.get("__preview__", False)
         self.figures: dict[str, output.ShownFigure] = {}
         self.said: list[str] = []
         self._namespace = namespace
@@ -105,9 +108,14 @@ class Chapter:
             return shipped.title()
         return "your stream" if self.parameters.data_file else None
 
+    @property
+    def ran_with(self) -> str:
+        """The line that says at which parameters the page ran."""
+        return footnotes.on_page(self._stated, self._held)
+
     def _say_what_ran(self, *, again: bool = False) -> None:
         if self._stated:
-            output.rewritable(footnotes.on_page(self._stated, self._held), self._place, again=again)
+            output.rewritable(self.ran_with, self._place, again=again)
 
     def say(self, text: str) -> None:
         """Add generated Markdown to the page."""
@@ -199,7 +207,7 @@ class Chapter:
         fixed
             In place of `setting`, for a figure that has none: what it holds fixed, by name.
         runs
-            The runs behind its dots, if not ``figure_runs``.
+            The runs behind its dots, if not ``figure_runs``. A live figure offers no more.
         reads
             "optima" or "data", if it depends on that file of the reader's when one is given.
         uses
@@ -213,11 +221,12 @@ class Chapter:
             fixed, chosen = _values(setting), _values(self.setting)
             departures = {key: value for key, value in fixed.items() if value != chosen[key]}
         fixed = {key: value for key, value in fixed.items() if key not in swept}
+        runs = runs or self.figure_runs
         file = self.parameters.public().get(reads) if reads else None
         shipped = self.parameters.shipped if reads == "data" else None
         notes = [
             *footnotes.on_parameters(swept, fixed, departures),
-            *footnotes.on_values(plot, setting, runs or self.figure_runs, self.seed),
+            *footnotes.on_values(plot, setting, runs, self.seed),
         ]
         if reads and file and not shipped:
             notes.append(f"Drawn from {prose.value(reads, file)}.")
@@ -228,6 +237,7 @@ class Chapter:
             "footnote": " ".join(notes),
             "alt": _one_line(alt),
             "swept": swept,
+            "runs": runs,
             "fixed": json.loads(json.dumps(fixed, default=_plain)),
             "reads": reads if file else None,
         }
