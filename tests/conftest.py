@@ -1,4 +1,6 @@
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -12,7 +14,12 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    """The whole book at its defaults, in a folder with an awkward name. Do not change it."""
+    """The whole book at its defaults, in a folder with an awkward name. Do not change it.
+
+    Set DRIFTBOOK_BUILT to the output folder of a `driftbook build --live`, to test that instead.
+    """
+    if folder := os.environ.get("DRIFTBOOK_BUILT"):
+        return Path(folder).resolve(strict=True)
     return made_once(
         tmp_path_factory, "book", lambda folder: driftbook("build", "--live", "-o", folder)
     )
