@@ -1,6 +1,4 @@
-"""A parameter is never ignored silently."""
-
-import json
+"""What a figure declares that it uses is what changes its numbers, and a reader is told."""
 
 import numpy as np
 import pytest
@@ -9,56 +7,72 @@ from driftbook_tools import cli, notebooks
 from driftbook_tools.citing import records
 from driftbook_tools.citing.citation import Publication
 from driftbook_tools.figures import uses
+from driftbook_tools.figures.comparison import differences
 from driftbook_tools.figures.run_figure import run_figure
+from driftbook_tools.messages import BuildError
 from driftbook_tools.parameters.definition import resolve
 from driftbook_tools.publish import prose
 
-# Neither these values nor the changes are those that `uses` measures with.
-START = {"dim": 3, "steps": 6, "tasks": 4, "runs": 64}
+SMALL = {"dim": 2, "steps": 4, "tasks": 3, "runs": 256}
 CHANGES = {
-    **{"dim": 2, "steps": 90, "tasks": 7, "batch_size": 3, "runs": 128, "seed": 5},
-    **{"input_cov": "power-law:1", "drift_cov": "geometric:0.3", "prior_cov": 3, "noise_std": 0.3},
-    **{"step_size": 0.08, "gradient": "population", "drift": "fractional:0.8"},
-    **{"agent": "decay:0.7", "baseline": "window:3", "agents": "window:3", "data": "economy"},
+    **{"dim": 3, "steps": 9, "tasks": 4, "batch_size": 2, "runs": 257, "seed": 1},
+    **{"input_cov": "geometric:0.5", "drift_cov": "geometric:0.3", "prior_cov": 2, "noise_std": 3},
+    **{"step_size": 0.03, "gradient": "population", "drift": "trend"},
+    **{"agent": "window:2", "baseline": "decay:0.5", "agents": "decay:0.5", "data": "cars"},
 }
-FIGURES = [
-    pytest.param(name, marks=[pytest.mark.ci_only] * (name not in ("lag", "walk")))
-    for name in notebooks.figure_chapters()
-    if name != "your-optima"
-]
 
 
 def drawn(figure, **given):
     return run_figure(figure, resolve(given)).record(Publication("1"), own_code=False)
 
 
-def same(*records):
-    first, second = (np.array([row[3:] for row in r["numbers"]["rows"]], float) for r in records)
-    return first.shape == second.shape and np.allclose(first, second, 1e-9, 1e-12, equal_nan=True)
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("figure", FIGURES)
-def test_a_change_moves_the_numbers_or_we_say_so(figure):
-    """If this fails after an edit to the library, delete the figure's line in `uses.json`."""
-    before, used, wrong = drawn(figure, **START), uses.parameters_of(figure), {}
-    for name in CHANGES.keys() & notebooks.parameters_used(notebooks.notebook_of(figure)):
-        after = drawn(figure, **START | {name: CHANGES[name]})
-        if not same(before, after):
-            if name not in used:
-                wrong[name] = "changes the numbers, and has no control"
-        elif name in used:
-            said = uses.remarks(after, resolve(START | {name: CHANGES[name]}))
-            if f"{prose.symbol(name)} = " not in said:
-                wrong[name] = "is ignored silently"
-    assert wrong == {}
+@pytest.mark.parametrize(
+    "figure",
+    [
+        pytest.param(name, marks=[pytest.mark.ci_only] * (name not in ("lag", "walk")))
+        for name in notebooks.figure_chapters()
+    ],
+)
+def test_a_figure_uses_just_the_parameters_that_it_declares(figure, tmp_path):
+    start, changes, used = dict(SMALL), dict(CHANGES), uses.parameters_of(figure)
+    if "optima" in used:  # which settle the dimension
+        np.save(tmp_path / "optima.npy", [[0, 1], [2, 1], [1, 3]])
+        start["optima"] = tmp_path / "optima.npy"
+        del changes["dim"]
+    before = drawn(figure, **start)["numbers"]
+
+    def moved_by(names):
+        after = drawn(figure, **start | {name: changes[name] for name in names})["numbers"]
+        return bool(differences(before, after) or differences(after, before))
+
+    taken = notebooks.parameters_used(notebooks.notebook_of(figure))
+    others = [name for name in taken if name in changes and name not in used]
+    assert not moved_by(others), f"add to `uses`: {[n for n in others if moved_by([n])]}"
+    assert [name for name in used if name in changes and not moved_by([name])] == []
+
+
+@pytest.mark.parametrize(
+    ("argument", "found"),
+    [("", ["dim", "seed"]), (', uses=""', []), (', uses="seed " "dim"', ["dim", "seed"])]
+    + [(wrong, None) for wrong in (', uses="dim tasks"', ", uses=names", ', uses=["dim"]')],
+)
+def test_how_uses_is_read(monkeypatch, argument, found):
+    code = {"parameters": "dim = seed = 1", "figure:a": f"book.show(plot{argument})"}
+    cells = [{"cell_type": "code", "source": code[t], "metadata": {"tags": [t]}} for t in code]
+    monkeypatch.setattr(notebooks, "notebook_of", lambda _: {"cells": cells})
+    if found is None:
+        with pytest.raises(BuildError, match="one literal string"):
+            uses.parameters_of("a")
+    else:
+        assert uses.parameters_of("a") == found
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("figure", "given", "said"),
     [
-        ("floor", {"tasks": 20}, "holds K = 6 fixed, in place of your K = 20"),
+        ("floor", {"tasks": 20, "steps": 4}, "holds K = 6 fixed, in place of your K = 20"),
         ("stream-backtest", {"step_size": 0.01}, "holds η = 0.02 fixed, in place of your η = 0.01"),
         ("lag", {"noise_std": 2, "tasks": 4}, "the same without your σ = 2."),
         ("lag", {"input_cov": [1, 2]}, "At this d, the numbers are the same without your Σx"),
@@ -71,33 +85,10 @@ def test_what_is_said(figure, given, said):
     assert said in uses.remarks(drawn(figure, **given), resolve(given))
 
 
-def test_a_stale_finding_is_never_passed_on(monkeypatch):
+def test_a_wrong_declaration_is_never_passed_on(monkeypatch):
     monkeypatch.setattr(uses, "parameters_of", lambda _: ["runs"])
-    given = {"drift": "trend", "noise_std": 2, "runs": 64}
-    assert uses.remarks(drawn("lag", **given), resolve(given)).endswith("without your σ = 2.")
-
-
-@pytest.mark.parametrize("figure", ["the-answer", "agents"])
-def test_looking_for_idle_values_never_simulates_more_than_the_reader_did(figure, monkeypatch):
-    given = {"runs": 1, "steps": 2, "tasks": 3}
-    record, used, tried = drawn(figure, **given), uses.parameters_of(figure), []
-    monkeypatch.setattr(uses, "parameters_of", lambda _: used)
-    monkeypatch.setattr(uses, "_gives", lambda rows, figure, values: tried.append(values))
-    uses.remarks(record, resolve(given))
-    assert len(tried) == (figure == "the-answer")  # which sweeps the steps, and never takes them
-    assert all(values[name] == given[name] for values in tried for name in given if name in used)
-
-
-def test_a_finding_is_kept_only_until_the_figures_code_changes(tmp_path, monkeypatch):
-    monkeypatch.setattr(uses, "KEPT", tmp_path / "uses.json")
-    uses.KEPT.write_text(json.dumps({uses._key("lag"): "tasks"}))
-    assert uses.parameters_of("lag") == ["tasks"]
-
-    cells = notebooks.code_cells
-    monkeypatch.setattr(notebooks, "code_cells", lambda *given: [*cells(*given), "# An edit"])
-    used = uses.parameters_of("lag")
-    assert {"drift", "tasks", "seed"} <= set(used)
-    assert {"noise_std", "step_size", "steps"}.isdisjoint(used)
+    given = {"drift": "trend", "runs": 64}
+    assert uses.remarks(drawn("lag", **given), resolve(given)) == ""
 
 
 def test_the_command_prints_the_caption_and_only_the_path_on_its_output(tmp_path, capsys):

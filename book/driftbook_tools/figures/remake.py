@@ -13,7 +13,7 @@ from driftbook_tools.figures import uses
 from driftbook_tools.figures.downloads import write_figure
 from driftbook_tools.figures.run_figure import run_figure
 from driftbook_tools.messages import report
-from driftbook_tools.parameters.definition import PARAMETERS, Parameters
+from driftbook_tools.parameters.definition import Parameters
 from driftbook_tools.parameters.limits import require_within_limits
 from driftbook_tools.publish import style
 
@@ -48,10 +48,7 @@ def make_figure(
     """Write a figure's files into a `folder` of the output folder, and return its record."""
     figure = notebooks.figure_named(name)
     where = citation.publication()
-    try:
-        require_within_limits(parameters, PARAMETERS)
-    except ParameterError:  # only then is it worth finding out what the figure uses
-        require_within_limits(parameters, uses.parameters_of(figure))
+    require_within_limits(parameters, uses.parameters_of(figure))
     report(f"Drawing {figure}.")
     with open_workspace(folder.parent) as workspace:
         shown = run_figure(figure, parameters)
