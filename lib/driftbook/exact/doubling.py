@@ -94,7 +94,7 @@ def iterate_moments(
     moments, origin = stream.moments, np.append(stream.centre, 1)
     start = end = np.tile(pack(np.outer(origin, origin)), (len(step_sizes), len(durations), 1))
     levels = _plan(durations.astype(np.int64), start.shape[-1])
-    for second, fourth in moments.mixtures(agent.replay_matrix(len(moments.second))):
+    for second, fourth in moments.mixtures(stream.replay_matrix(agent)):
         change = _changes(second, fourth, step_sizes, batch_size)
         total, end = _advance(change, start if agent.restarts else end, levels)
         yield total / durations[:, None], end
