@@ -342,9 +342,15 @@ def train(rules: Rules, block: Block, first: int, last: int) -> None:
                             for lane in range(LANES):
                                 gradient[own + i, lane] += x[i, lane] * residual[lane]
 
-        # The update: θ ← θ − (η/B) gradient
+        # The update: θ ← θ − (η/B) Σx gradient
         for model in range(models):
             own, size = model * dim, model // agents
+            for i in range(len(rules.coupling)):
+                rate = rules.rates[size, i] / rules.batch_size
+                for j in range(dim):
+                    share = rate * rules.coupling[i, j]
+                    for lane in range(LANES):
+                        theta[own + i, lane] -= share * gradient[own + j, lane]
             for i in range(dim):
                 rate = rules.rates[size, i] / rules.batch_size
                 for lane in range(LANES):

@@ -1,9 +1,9 @@
 """The seeded runs in plain NumPy: what `kernels` does, and what stands in for it without Numba.
 
 Runs come in blocks of `LANES`. Each has an SFC64 generator for its optima, one for its starting
-points and one for its data. SGD is in whitened coordinates: θ stands for Λ^½ Uᵀθ, where
-Σx = U Λ Uᵀ. Then the input x is standard normal, the excess loss is ½‖θ − θ*‖², and coordinate i
-learns at the rate ηλᵢ.
+points and one for its data. SGD is in whitened coordinates: θ stands for Σx^½ θ. Then the input
+x is standard normal, the excess loss is ½‖θ − θ*‖², and a step is ηΣx times the gradient. The root
+is the symmetric one, which depends on the matrix alone. Eigenvectors would depend on the machine.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,8 @@ Words: TypeAlias = NDArray[np.uint64]
 class Rules(NamedTuple):
     """What every run shares."""
 
-    rates: Array  # (step sizes, dim): ηλ
+    rates: Array  # (step sizes, dim): η times the diagonal of Σx
+    coupling: Array  # the rest of Σx, each row over its diagonal entry; empty if Σx is diagonal
     noise_std: float
     batch_size: int
     steps: int
@@ -158,7 +159,7 @@ def _dot(left: Array, right: Array) -> Array:
 
 
 def _descend(rules: Rules, block: Block, task: int, steps: int, at_once: int) -> Array:
-    """Take some steps θ ← θ − (η/B) gradient on one task; return the weights before each."""
+    """Take some steps θ ← θ − (η/B) Σx gradient on one task; return the weights before each."""
     theta, rates = block.theta, rules.rates[:, None, :, None] / rules.batch_size
     before, agents = np.empty((steps, *theta.shape)), range(len(rules.replays))
     for done in range(0, rules.batch_size, at_once):  # only a single step comes in several parts
@@ -173,10 +174,13 @@ def _descend(rules: Rules, block: Block, task: int, steps: int, at_once: int) ->
             if done == 0:
                 before[step] = theta
             if rules.population:  # the gradient sums θ − (θ*ʲ + x ξ)
-                theta -= rates * (batch * before[step] - pulls[step])
+                gradient = batch * before[step] - pulls[step]
             else:  # the gradient sums x (xᵀθ − y), with the label y = xᵀθ*ʲ + ξ
                 residual = np.einsum("bir,sair->sabr", x[step], before[step]) - y[step]
-                theta -= rates * np.einsum("bir,sabr->sair", x[step], residual)
+                gradient = np.einsum("bir,sabr->sair", x[step], residual)
+            if rules.coupling.size:
+                gradient += rules.coupling @ gradient
+            theta -= rates * gradient
     return before
 
 

@@ -87,8 +87,11 @@ class Runner:
         self.kernels = kernels = backend()
         self.setting, self.seed, self.replica = setting, count("seed", seed), replica
         basis, curvature = setting.spectrum.basis, setting.spectrum.curvature
-        self.whiten = whiten = np.ascontiguousarray(np.sqrt(curvature)[:, None] * basis.T)
-        self.unwhiten = basis.T / np.sqrt(curvature)[:, None]
+        inputs, roots = setting.matrix("input_cov"), np.sqrt(curvature)[:, None]
+        variances = inputs.diagonal()
+        coupling = inputs / variances[:, None] - np.eye(setting.dim)
+        self.whiten = whiten = kernels.mix(basis.copy(), np.ascontiguousarray(roots * basis.T))
+        self.unwhiten = kernels.mix(basis.copy(), np.ascontiguousarray(basis.T / roots))
         self._drift_factor = kernels.mix(whiten, square_root(setting.matrix("drift_cov")))
         self._prior_factor = kernels.mix(whiten, square_root(setting.matrix("prior_cov")))
         self._given: Array | None = None
@@ -100,7 +103,8 @@ class Runner:
         self._restarts = any(agent.restarts for agent in agents)
         shape = len(agents), setting.tasks, setting.tasks
         self.rules = Rules(
-            rates=np.outer(step_sizes or [setting.step_size], curvature),
+            rates=np.outer(step_sizes or [setting.step_size], variances),
+            coupling=coupling if coupling.any() else np.empty((0, 0)),
             noise_std=setting.noise_std,
             batch_size=setting.batch_size,
             steps=setting.steps,
@@ -171,7 +175,8 @@ class Runner:
         if self.kernels is plain:  # NumPy gains from longer arrays, and nothing from threads
             numbers = (setting.tasks + setting.batch_size) * (setting.dim + models)
             threads, width = 1, min(8, 1 + 2**14 // numbers)
-        stride = max(1, _DRAWS_A_CALL // (models * setting.batch_size * (setting.dim + 2)))
+        cost = setting.batch_size * (setting.dim + 2) + self.rules.coupling.size // 8  # in draws
+        stride = max(1, _DRAWS_A_CALL // (models * cost))
         pending, stop = iter(range(0, len(indices), width)), threading.Event()
 
         def advance(block: Block, first: int, last: int) -> None:

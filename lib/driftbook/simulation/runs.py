@@ -70,8 +70,7 @@ def simulate(
 
     Run i depends only on `seed` and i: not on `threads` (by default all cores), on `runs`, or on
     how a job is split with `first_run`. With one seed all agents meet the same optima and the same
-    data, so differences between agents have a small, paired error. If Σx is not diagonal, inputs
-    are drawn along its eigenvectors, which another LAPACK may turn round, and so make other runs.
+    data, so differences between agents have a small, paired error.
 
     A `Learner` meets those too. It runs in NumPy on one thread, needs sampled gradients, and raises
     `DivergedError` if its weights blow up. What it draws from its own `rng` depends on `runs`.
