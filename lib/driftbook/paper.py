@@ -90,7 +90,7 @@ def pairwise_scatter(optima: Array) -> Array:
 def lag_covariance(k: int) -> float:
     """Return the covariance of the lag vector, (83)."""
     _require_task(k, 1)
-    return (k - 1) * k * (2 * k - 1) / 6 / k**2
+    return (k - 1.0) * k * (2.0 * k - 1) / 6 / k**2.0  # in a browser, NumPy's integers have 32 bits
 
 
 def expected_bias(setting: Setting) -> float:
@@ -106,7 +106,7 @@ def distance_covariance(i: int, j: int) -> int:
 def expected_scatter(k: int) -> float:
     """Return the expected scatter, (85)."""
     _require_task(k, 1)
-    return k**2 / 6
+    return k**2.0 / 6
 
 
 def expected_noise(setting: Setting) -> float:

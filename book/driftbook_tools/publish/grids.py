@@ -24,7 +24,7 @@ def evenly(first: int, last: int, points: int) -> NDArray[np.int64]:
 
 def longest_duration(setting: Setting, wins: Sequence[tuple[int, float]]) -> float:
     """Return a task duration well past every change of winner."""
-    ends = [end for span in wins for end in span if math.isfinite(end)]
+    ends = [float(end) for span in wins for end in span if math.isfinite(end)]
     return max(2 * setting.steps, 10 * max(2, theory.small_step_duration(setting), *ends))
 
 
