@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import nbformat
@@ -7,6 +6,7 @@ import pytest
 from driftbook_tools import notebooks, sources
 from driftbook_tools.execute import cache
 from driftbook_tools.execute.dependencies import of_chapter, of_simulations, site_dependencies
+from driftbook_tools.execute.execution import Executor
 from driftbook_tools.execute.workspace import open_workspace
 from driftbook_tools.parameters.definition import resolve
 from support import contents
@@ -154,23 +154,17 @@ def test_a_damaged_file_in_the_cache_only_means_running_again(tmp_path, text):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(
-    not hasattr(os, "sched_setaffinity"), reason="needs one core, to share a kernel"
-)
-def test_a_chapter_meets_nothing_that_the_last_one_left_in_their_kernel(toy):
+def test_a_chapter_meets_nothing_that_the_last_one_left(toy):
     look = """
 import os, matplotlib
-print(os.getpid(), "left" in globals(), hasattr(db, "left"), os.listdir(), len(In))
-print(matplotlib.rcParams["font.size"])
+print("left" in globals(), hasattr(db, "left"), os.listdir(), matplotlib.rcParams["font.size"])
 left = db.left = matplotlib.rcParams["font.size"] = 99
 open("left", "w").close()"""
-    for chapter in ("index", "my_ch"):
-        toy.append_cell(chapter, look)
-    done = toy.run(
-        "build", preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    )
-    assert done.returncode == 0, done.stderr
-    assert toy.printed("my_ch") == toy.printed("index") != ""
+    toy.append_cell("index", look)
+    notebook = notebooks.read(toy.folder / "book/index.ipynb")
+    executor = Executor(resolve({}), toy.output / ".driftbook", toy.output)
+    first, second = (executor.execute("index", notebook, toy.output) for _ in range(2))
+    assert first["cells"][-1]["outputs"] == second["cells"][-1]["outputs"] != []
 
 
 @pytest.mark.slow

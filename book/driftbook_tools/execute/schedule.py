@@ -33,9 +33,9 @@ def _execute(
 
     with (
         shared_simulations(workspace) as simulations,
-        Executor(parameters, workspace.private, simulations) as executor,
         ThreadPoolExecutor(min(available_cores(), _MOST_AT_ONCE)) as pool,
     ):
+        executor = Executor(parameters, workspace.private, simulations)
         try:
             # The long chapters are at the back. Begun first, they leave no core idle at the end.
             futures = {pool.submit(run, name): name for name in reversed(jobs)}
