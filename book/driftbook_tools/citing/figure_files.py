@@ -20,15 +20,22 @@ def contents(
     }
 
 
-def write_beside(folder: Path, name: str, by_suffix: Mapping[str, bytes]) -> list[Path]:
-    """Write NAME.SUFFIX for each; or NAME-2.SUFFIX and so on, sooner than replace a file."""
-    folder.mkdir(parents=True, exist_ok=True)
+def free_names(folder: Path, name: str, by_suffix: Mapping[str, bytes]) -> dict[Path, bytes]:
+    """Return NAME.SUFFIX for each; or NAME-2.SUFFIX and so on, if a file holds something else."""
     for stem in itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2))):
         files = {folder / f"{stem}.{suffix}": data for suffix, data in by_suffix.items()}
         taken = [path for path in files if os.path.lexists(path)]
         if all(path.is_file() and path.read_bytes() == files[path] for path in taken):
             break
-    for path in files.keys() - taken:
-        with path.open("xb") as file:
-            file.write(files[path])
+    return files
+
+
+def write_beside(folder: Path, name: str, by_suffix: Mapping[str, bytes]) -> list[Path]:
+    """Write the files under their `free_names`, and so replace nothing."""
+    folder.mkdir(parents=True, exist_ok=True)
+    files = free_names(folder, name, by_suffix)
+    for path, data in files.items():
+        if not path.exists():
+            with path.open("xb") as file:
+                file.write(data)
     return list(files)
