@@ -13,6 +13,7 @@ const DriftModel = (() => {
     walk: () => Math.min,
     trend: () => (i, j) => i * j,
     fractional: (h) => (i, j) => (i ** (2 * h) + j ** (2 * h) - Math.abs(i - j) ** (2 * h)) / 2,
+    seasonal: (p) => (i, j) => (i && j ? Math.cos((2 * Math.PI * (Math.abs(i - j) % p)) / p) : 0), // task 0 is the origin
     "mean-reverting": (a) => (i, j) => {
       const shared = Math.min(i, j), log = 2 * Math.log(a);
       const variance = a === 1 || !shared ? shared : Math.expm1(shared * log) / Math.expm1(log);

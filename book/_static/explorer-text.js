@@ -28,6 +28,7 @@ const DriftText = (() => {
     trend: ["trend", "db.Trend()"],
     "mean-reverting": ["mean-reverting, #", "db.MeanReverting(#)"],
     fractional: ["fractional, #", "db.Fractional(#)"],
+    seasonal: ["seasonal, #", "db.Seasonal(#)"],
     sampled: ["sampled", '"sampled"'],
     population: ["population", '"population"'],
   };

@@ -126,3 +126,16 @@ def test_nothing_else_passes_for_what_is_built_in():
 
     own = db.Agent("JTL", np.ones), db.Agent("JTL", db.ITL.weights), db.Agent("x", db.JTL.weights)
     assert {each.spelling for each in (*own, Mine(), db.KernelDrift("walk", min))} == {None}
+
+
+def test_seasons_are_a_sine_and_a_cosine_with_random_sizes():
+    angle = 2 * np.pi * np.arange(1, 31) / 7.5
+    waves = np.c_[np.cos(angle), np.sin(angle)]
+    assert db.Seasonal(7.5).gram(30) == pytest.approx(waves @ waves.T)
+    assert db.Drift.parse("Seasonal(p=12.0)").spelling == "seasonal:12"
+
+
+def test_a_setting_takes_a_drift_by_name():
+    assert db.Setting(drift="mean-reverting:0.7") == db.Setting(drift=db.MeanReverting(0.7))
+    with pytest.raises(db.ParameterError, match="seasonal:P"):
+        db.Setting(drift="seasonal:0")

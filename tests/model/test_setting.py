@@ -22,7 +22,8 @@ from reference import TANGLED
         ("prior_cov", [[1, 0, 0], [0, 1, 0]]),
         ("step_size", 0),
         ("gradient", "exact"),
-        ("drift", "walk"),
+        ("drift", "stroll"),
+        ("drift", 0.5),
     ],
 )
 def test_a_bad_value_is_refused_by_name(name, value):

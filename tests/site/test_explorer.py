@@ -29,6 +29,7 @@ NEAR_TIES = [
     {"agent": "decay:0", "baseline": "finetune", "drift": "fractional:0.2"},
     {"agent": "finetune", "drift": "mean-reverting:0"},
     {"tasks": 1},
+    {"drift": "seasonal:2", "agent": "window:2", "baseline": "jtl"},
 ]
 
 
@@ -39,6 +40,7 @@ def random_parameters(rng):
         "trend",
         f"mean-reverting:{rng.choice([0, 1, rng.random()])}",
         f"fractional:{rng.random()}",
+        f"seasonal:{rng.choice([12, rng.uniform(2, 50)])}",
     ]
     scales = {
         name: 10 ** rng.uniform(-3, 1)
@@ -93,6 +95,7 @@ def test_the_address_and_the_numbers_read_as_on_the_command_line(visit):
         ],
         "baseline": ["window:0", "window:2.5", "jtl:1", "decay:1.5", "constructor", "decay:1"],
         "drift": ["Random Walk", "MeanReverting(a=0.5)", "Trend()", "fractional:0", "walk:1"],
+        "Drift": ["Seasonal(p=12)", "seasonal:52.18", "seasonal:1", "seasonal"],
         "gradient": ["Population", "full"],
     }
     page, default = visit(FRONT), resolve({})

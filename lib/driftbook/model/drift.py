@@ -143,6 +143,25 @@ class Fractional(Drift):
 
 
 @dataclass(frozen=True)
+class Seasonal(Drift):
+    """A cycle of p ≥ 2 tasks: θ*ᵏ = Δ₁ cos(2πk/p) + Δ₂ sin(2πk/p). p need not be whole."""
+
+    p: float
+
+    def __post_init__(self) -> None:
+        period = real("the period p", self.p, 2, 10_000)
+        object.__setattr__(self, "p", int(period) if period.is_integer() else period)
+
+    def gram(self, tasks: int) -> Array:
+        index = np.arange(tasks)
+        return np.cos(2 * np.pi * (index % self.p) / self.p)[abs(index[:, None] - index)]
+
+    @property
+    def description(self) -> str:
+        return f"a seasonal cycle of {self.p:.10g} tasks"
+
+
+@dataclass(frozen=True)
 class KernelDrift(Drift):
     """A drift of your own, given by its kernel.
 
@@ -181,11 +200,15 @@ class KernelDrift(Drift):
         return gram
 
 
-FORMS = "walk, mean-reverting:A (0 ≤ A ≤ 1), trend or fractional:H (0 < H ≤ 1)"
+FORMS = (
+    "walk, mean-reverting:A (0 ≤ A ≤ 1), trend, fractional:H (0 < H ≤ 1) "
+    "or seasonal:P (2 ≤ P ≤ 10000)"
+)
 _KINDS: dict[str, Callable[..., Drift]] = {
     "walk": RandomWalk,
     "random-walk": RandomWalk,
     "mean-reverting": MeanReverting,
     "trend": Trend,
     "fractional": Fractional,
+    "seasonal": Seasonal,
 }

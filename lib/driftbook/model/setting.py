@@ -84,7 +84,7 @@ class Setting:
         ``"sampled"`` is real SGD. ``"population"`` replaces x xᵀ by Σx and keeps the task draw
         and the label noise.
     drift
-        How the optimum moves.
+        How the optimum moves: a `Drift`, or a name such as ``"mean-reverting:0.7"``.
     """
 
     dim: int = None  # type: ignore[assignment]  # always a number once constructed
@@ -122,8 +122,10 @@ class Setting:
         clean["step_size"] = validation.real("step_size", self.step_size, SMALLEST, LARGEST)
         if not isinstance(self.gradient, str) or self.gradient not in GRADIENTS:
             raise invalid("gradient", self.gradient, "'sampled' or 'population'")
-        if not isinstance(self.drift, Drift):
-            raise invalid("drift", self.drift, "a Drift, such as driftbook.RandomWalk()")
+        if isinstance(self.drift, str):
+            clean["drift"] = Drift.parse(self.drift)
+        elif not isinstance(self.drift, Drift):
+            raise invalid("drift", self.drift, "a Drift or its name, such as 'seasonal:12'")
         for name, value in clean.items():
             object.__setattr__(self, name, value)
 
