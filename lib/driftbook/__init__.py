@@ -4,10 +4,19 @@ import pkgutil
 from typing import Any
 
 from driftbook import learners, paper, theory
+from driftbook.exact.refit_error import RefitError, refit_error
 from driftbook.exact.solver import Expected, expected, expected_curve
 from driftbook.learners.interface import DivergedError, Learner
 from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, Decay, Window
-from driftbook.model.drift import Drift, Fractional, KernelDrift, MeanReverting, RandomWalk, Trend
+from driftbook.model.drift import (
+    Drift,
+    Fractional,
+    KernelDrift,
+    MeanReverting,
+    RandomWalk,
+    Seasonal,
+    Trend,
+)
 from driftbook.model.setting import Setting, UnstableError
 from driftbook.model.validation import ParameterError
 from driftbook.questions.backtests import Backtest, backtest
@@ -27,6 +36,7 @@ from driftbook.simulation.runs import (
     simulate_together,
     trajectories,
 )
+from driftbook.simulation.sample_stream import sample_stream
 from driftbook.streams.estimate_drift import DriftEstimate, estimate_drift
 from driftbook.streams.refit import Refit, refit
 from driftbook.streams.stream import Stream
@@ -37,12 +47,12 @@ __version__ = "0.4.0"
 __all__ = [
     "FINETUNE", "ITL", "JTL", "Advice", "Agent", "Backtest", "Decay", "DivergedError", "Drift",
     "DriftEstimate", "Entry", "Expected", "Fractional", "KernelDrift", "Learner", "LossMatrix",
-    "MeanReverting", "ParameterError", "RandomWalk", "Refit", "Setting", "Simulated", "Stream",
-    "Sweep", "Trajectories", "Trend", "UnstableError", "Window", "advise", "backtest", "compare",
-    "critical_duration", "error_by_duration", "estimate_drift", "expected", "expected_curve",
-    "learners", "loss_matrix", "measure", "paper", "read_stream", "refit", "sample_optima",
-    "simulate", "simulate_together", "sweep", "theory", "trajectories", "transfer_efficiency",
-    "winning_durations",
+    "MeanReverting", "ParameterError", "RandomWalk", "Refit", "RefitError", "Seasonal", "Setting",
+    "Simulated", "Stream", "Sweep", "Trajectories", "Trend", "UnstableError", "Window", "advise",
+    "backtest", "compare", "critical_duration", "error_by_duration", "estimate_drift", "expected",
+    "expected_curve", "learners", "loss_matrix", "measure", "paper", "read_stream", "refit",
+    "refit_error", "sample_optima", "sample_stream", "simulate", "simulate_together", "sweep",
+    "theory", "trajectories", "transfer_efficiency", "winning_durations",
 ]  # fmt: skip
 
 # These read files or write words, so they live in the tools, and are found when first asked for.

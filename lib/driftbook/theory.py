@@ -10,7 +10,8 @@ import numpy as np
 
 from driftbook.exact import series
 from driftbook.model.setting import Setting, unstable
-from driftbook.model.validation import invalid, real
+from driftbook.model.validation import count, invalid, real
+from driftbook.streams.estimate_drift import muth_rate
 from driftbook.support.roots import crossing
 
 
@@ -88,6 +89,29 @@ def initial_error_limit(setting: Setting) -> float:
     setting.require_stable_mean()
     removed = setting.rates * series.power_sum(setting.rates, np.array(float(setting.steps)))
     return float(np.sum(setting.spectrum.drift / removed**2)) / 3
+
+
+def _drift_and_noise(setting: Setting, rows: int) -> tuple[float, float]:
+    """Return T = Tr ΣxΣΔ and V = σ²d/n."""
+    _, curvature, drift, _ = setting.spectrum
+    return float(curvature @ drift), setting.noise_std**2 * setting.dim / count("rows", rows)
+
+
+def best_window(setting: Setting, rows: int) -> float:
+    """Return √(3σ²d/(n Tr ΣxΣΔ)), the best window for a refit on n `rows` a task.
+
+    It is for the walk, and a window of many tasks and many more rows than d.
+    """
+    drift, noise = _drift_and_noise(setting, rows)
+    return math.sqrt(3 * noise / drift) if drift else math.inf
+
+
+def best_decay(setting: Setting, rows: int) -> float:
+    """Return the r with (1 − r)²/r = n Tr ΣxΣΔ/(σ²d): the best `Decay` for a refit (Muth, 1960).
+
+    It is for the walk, a long past, and many more `rows` a task than d.
+    """
+    return muth_rate(*_drift_and_noise(setting, rows))
 
 
 def never_wins_share(k: float = math.inf) -> float:
