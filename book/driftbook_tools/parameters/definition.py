@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 FILE_STAND_INS = {"optima": "optima.npy", "data": "your-data.csv"}
 DATA_PATH = "DRIFTBOOK_DATA"  # tells a running chapter which file the stand-in for `data` is
 FIGURE_RUNS = 2000  # figures use at most this many, so that their error bands can be seen
-DATA_OPTIONS = ("target", "by", "every", "dates", "categorical")
+ROWS = (2, 10**6)  # a sampled stream holds half of them out
+DATA_OPTIONS = ("target", "by", "every", "dates", "categorical", "missing", "sheet")
 _DATES = "day-first, month-first, year-first, labels, or a format such as %d.%m.%Y"
 
 
@@ -117,6 +118,14 @@ PARAMETERS = {
             f"a list of 1 to {values.MAX_AGENTS} agents, such as itl,jtl,window:3",
             values.agents,
         ),
+        Parameter(
+            "rows",
+            "n",
+            20,
+            "rows in one task, where data is finite",
+            "a whole number from {:,} to {:,}".format(*ROWS),
+            values.whole_number,
+        ),
         _optional(
             "data", "your own table, one row a sample", "a CSV, .xlsx or Parquet file", values.path
         ),
@@ -125,12 +134,14 @@ PARAMETERS = {
         _optional("every", "the period of one task, for dates", "month, week, …", values.word),
         _optional("dates", "how to read 03/04/2020", _DATES, _dates),
         _optional("categorical", "columns of data whose numbers are codes", "A,B,…", _columns),
+        _optional("missing", "what data writes for no value", "such as -999", _columns),
+        _optional("sheet", "the sheet of data, in a workbook", "a sheet's name", values.label),
     )
 }
 # What every chapter's `parameters` cell holds; each adds the others that it uses.
 COMMON = (*(field.name for field in fields(Setting)), "runs", "seed")
 # Added since the first release: left out at their defaults, so that cited fingerprints stand.
-_LATER = ("agents", "data", *DATA_OPTIONS)
+_LATER = ("agents", "rows", "data", *DATA_OPTIONS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +154,7 @@ class Parameters:
     runs: int
     seed: int
     agents: tuple[Agent, ...]
+    rows: int
     optima: Array | None
     optima_file: Path | None
     stream: "TableStream | None"
@@ -152,6 +164,8 @@ class Parameters:
     every: str | None
     dates: str | None
     categorical: str | None
+    missing: str | None
+    sheet: str | None
 
     @property
     def shipped(self) -> str | None:
@@ -299,6 +313,7 @@ def resolve(given: Mapping[str, Any]) -> Parameters:
         runs=count("runs", read["runs"]),
         seed=count("seed", read["seed"]),
         agents=read["agents"],
+        rows=count("rows", read["rows"], ROWS),
         optima=optima,
         optima_file=read["optima"],
         stream=_read_data(read["data"], options),
