@@ -7,19 +7,19 @@ parts:
       - file: book/instability
       - file: book/transient
       - file: book/critical-duration
-      - file: book/exact
-      - file: book/claims
-  - caption: Beyond the paper
+  - caption: Beyond the section
     chapters:
-      - file: book/survives
       - file: book/memory
-      - file: book/regimes
-      - file: book/limits
-      - file: book/cross-checks
+      - file: book/exact
+      - file: book/survives
   - caption: Your question
     chapters:
       - file: book/real-data
       - file: book/methods
+  - caption: Appendices
+    chapters:
+      - file: book/claims
+      - file: book/limits
   - caption: Reference
     chapters:
       - file: book/notation
