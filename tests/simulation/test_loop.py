@@ -114,13 +114,90 @@ def test_names():
         ("step", lambda self, *_: setattr(self, "theta", self.theta[0]), r"\(9, 3\); got shape"),
         ("step", lambda self, x, y, _: x @ self.theta, "x of shape"),
         ("step", lambda self, *_: self.theta + 1, "not return"),
+        ("step", lambda self, x, y: None, r"\(self, x, y, step_size\)"),
+        ("begin_task", lambda self: None, r"\(self, k\)"),
+        ("step", lambda self, *_: setattr(self, "replay", db.JTL), "set it in start or begin_task"),
         ("start", lambda self: setattr(self, "theta", None), "got NoneType"),
         ("begin_task", lambda self, k: setattr(self, "theta", self.theta.T), r"shape \(3, 9\)"),
     ],
 )
 def test_a_mistake_gets_a_message_that_names_the_method(method, body, message):
-    with pytest.raises(db.ParameterError, match=rf"Mine\.{method} .*{message}"):
+    with pytest.raises(db.ParameterError, match=rf"Mine\.{method} .*{message}") as caught:
         db.simulate(TANGLED, type("Mine", (SGD,), {method: body})(), 9)
+    assert (caught.value.filename, caught.value.lineno) == (__file__, body.__code__.co_firstlineno)
+
+
+def test_a_mistake_within_a_method_is_placed_on_its_line():
+    class Mine(db.Learner):
+        def step(self, x, y, step_size):
+            self.theta += 0
+            self.theta -= db.learners.gradient(self.theta, y, x)
+
+    with pytest.raises(db.ParameterError) as caught:
+        db.simulate(TANGLED, Mine(), 9)
+    assert caught.value.lineno == Mine.step.__code__.co_firstlineno + 2
+    with pytest.raises(TypeError, match="NoneType"):  # not taken for a wrong signature
+        db.simulate(TANGLED, type("Mine", (SGD,), {"start": lambda self: -None})(), 9)
+
+
+def on_gaussian_tasks(learner):
+    return db.simulate(TANGLED, learner, 70).error
+
+
+def on_rows(learner):
+    rows = uneven_stream()
+    stream = db.Stream(rows.x, rows.y, rows.task, periods=[0, 1, 3, 4])
+    return db.backtest(stream, learner, step_size=0.05, steps=7, runs=9).loss
+
+
+@pytest.mark.parametrize("losses", [on_gaussian_tasks, on_rows])
+@pytest.mark.parametrize("hook", ["start", "begin_task"])
+@pytest.mark.parametrize("agent", [db.ITL, db.JTL, db.Window(2)], ids=str)
+def test_a_replay_that_is_set_in_a_hook_is_honoured(agent, hook, losses):
+    chooser = type("Chooser", (SGD,), {hook: lambda self, *_: setattr(self, "replay", agent)})
+    np.testing.assert_allclose(losses(chooser()), losses(agent), rtol=1e-10)
+
+
+def test_a_learner_may_choose_the_weights_of_each_task_as_it_comes():
+    def weights(k):
+        return np.arange(k) % 2 + 0.1 * k
+
+    class Chooser(SGD):
+        def begin_task(self, k):
+            now = weights(k)
+            self.replay = db.Agent("chosen", lambda _: now)
+
+    planned = db.Agent("planned", weights)
+    np.testing.assert_allclose(on_gaussian_tasks(Chooser(db.JTL)), on_gaussian_tasks(planned))
+
+
+@pytest.mark.parametrize("replay", [db.FINETUNE, db.ITL], ids=str)
+def test_state_in_a_class_attribute_is_as_if_it_were_the_instances(replay):
+    class Shared(db.Learner):
+        size, kicks, module, step = 0.1, [], np, Restless.step
+
+    class Child(Shared):
+        pass
+
+    shared, own = Child(), Restless()
+    shared.replay = own.replay = replay
+    for _ in range(2):
+        np.testing.assert_array_equal(on_gaussian_tasks(shared), on_gaussian_tasks(own))
+    assert Shared.kicks == []
+
+
+def test_state_that_cannot_be_isolated_is_refused_by_name():
+    class Mine(SGD):
+        seen = np.zeros(5000)
+
+        def begin_task(self, k):
+            Mine.seen[2500] += 1
+
+    with pytest.raises(db.ParameterError, match=r"Mine\.seen changed on the class"):
+        on_gaussian_tasks(Mine())
+    Mine.numbers = (n for n in range(9))
+    with pytest.raises(db.ParameterError, match=r"Mine\.numbers cannot be copied"):
+        on_gaussian_tasks(Mine())
 
 
 def test_divergence_is_reported_and_large_scales_are_not_mistaken_for_it():

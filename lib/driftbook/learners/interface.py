@@ -1,6 +1,8 @@
 """The interface for a learning method of your own."""
 
+import inspect
 import numbers
+import traceback
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -15,12 +17,27 @@ class DivergedError(ParameterError):
     """The weights of a simulated learner blew up, so there is no loss to report."""
 
 
+class LearnerError(ParameterError):
+    """A learner's own code is at fault. Like a `SyntaxError`, this says where."""
+
+    filename: str = ""
+    lineno: int | None = None
+
+    def at(self, method: Any, cause: BaseException | None = None) -> "LearnerError":
+        """Point at the line of a method that raised `cause`, or else at its first."""
+        if code := getattr(inspect.unwrap(method), "__code__", None):
+            frames = traceback.walk_tb(cause and cause.__traceback__)
+            lines = (line for frame, line in frames if frame.f_code is code)
+            self.filename, self.lineno = code.co_filename, next(lines, code.co_firstlineno)
+        return self
+
+
 class Learner(ABC):
     """A learning method in plain NumPy, over all runs at once. A subclass needs only `step`.
 
-    A simulation trains a deep copy, so a learner may keep any state in its attributes, and one
-    instance can be run many times. With one seed it meets the optima, starting points and samples
-    that every `Agent` meets, so differences are paired.
+    A simulation trains a deep copy, with its own copy of the class's attributes too. So a learner
+    may keep any state on `self`, and one instance can be run many times. With one seed it meets the
+    optima, starting points and samples that every `Agent` meets, so differences are paired.
 
     Attributes
     ----------
@@ -29,7 +46,8 @@ class Learner(ABC):
         To train other weights than these, keep those in an attribute of your own.
     replay
         The `Agent` whose samples it is fed; by default `FINETUNE`, the current task alone. If that
-        agent restarts, every task begins with a fresh copy of the learner.
+        agent restarts, every task begins with a fresh copy of the learner. `begin_task` may choose
+        another for that task and the next ones; if that one restarts, `theta` alone starts afresh.
     rng
         A seeded ``numpy.random.Generator`` for the learner's own draws.
     setting

@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.learners.interface import Learner, replay_of
+from driftbook.model.agents import ITL, Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array, invalid
-from driftbook.simulation.loop import train, with_progress
+from driftbook.simulation.loop import only_at, train, with_progress
 from driftbook.simulation.plain import loss_so_far
 from driftbook.simulation.runner import Runner, block_numbers, require_feasible, transformed
 
@@ -34,7 +35,8 @@ class GaussianSource:
         self.runs = int(runs)
         require_feasible(setting, self.runs, 3 * (self.tasks + self.batch_size) * (self.dim + 3))
         learner._require_room(self.runs, self.dim)
-        self.runner = Runner(setting, [replay_of(learner)], seed, optima, replica)
+        # With ITL there is a starting point for each task, in case the learner chooses to restart.
+        self.runner = Runner(setting, [replay_of(learner), ITL], seed, optima, replica)
         # A key of two numbers is no block's key.
         own = np.random.SeedSequence(self.runner.seed, spawn_key=(int(first_run), replica))
         self.rng = np.random.default_rng(own)
@@ -49,6 +51,14 @@ class GaussianSource:
 
     def start(self, task: int) -> Array:
         return self._starts[task].T[self._wanted] @ self.runner.unwhiten
+
+    def follow(self, replay: Agent, task: int) -> None:
+        k, rules = task + 1, self.runner.rules
+        weights = only_at(k, replay).replay_matrix(k)
+        keep, alias = np.zeros((k, k)), np.empty((k, k), np.int32)
+        self.runner.kernels.alias_tables(weights, keep, alias)
+        rules.keep[0, task, :k], rules.alias[0, task, :k] = keep[task], alias[task]
+        rules.replays[0, task] = weights[task, :task].any()
 
     def batches(self, task: int, first: int) -> tuple[Array, Array]:
         step, steps = task * self.steps + first, min(self.stride, self.steps - first)

@@ -1,18 +1,20 @@
 """The plain NumPy loop that trains a `Learner`, on Gaussian tasks or on real rows."""
 
-import copy
 from collections.abc import Iterator
 from typing import Any, Protocol
 
 import numpy as np
 
-from driftbook.learners.interface import DivergedError, Learner
+from driftbook.learners.interface import DivergedError, Learner, LearnerError, replay_of
+from driftbook.learners.isolation import class_state, isolated_copy, require_unchanged
+from driftbook.model.agents import Agent, Fading
 from driftbook.model.setting import Setting
-from driftbook.model.validation import Array, ParameterError
+from driftbook.model.validation import Array
 from driftbook.support.progress import progress_bar
 
 # Weights this many times the size that the problem calls for count as diverged.
 DIVERGED = 1e3
+_ARGUMENTS = {"start": "self", "begin_task": "self, k", "step": "self, x, y, step_size"}
 
 
 class Source(Protocol):
@@ -32,6 +34,9 @@ class Source(Protocol):
     def start(self, task: int) -> Array:
         """Return the weights (runs, dim) of a learner that starts on this task."""
 
+    def follow(self, replay: Agent, task: int) -> None:
+        """Draw this task's samples by the weights of another agent."""
+
     def batches(self, task: int, first: int) -> tuple[Array, Array]:
         """Return a stride of inputs (steps, runs, batch, dim) and labels from step `first`."""
 
@@ -40,15 +45,28 @@ class Source(Protocol):
 Paths = Iterator[tuple[int, int, Array]]
 
 
+def only_at(k: int, agent: Agent) -> Agent:
+    """Return an agent with these weights on task k. A learner may have chosen none for the rest."""
+    if isinstance(agent.weights, Fading):
+        return agent
+    return Agent(agent.name, lambda j: agent.weights(j) if j == k else np.ones(j))
+
+
 def train(learner: Learner, source: Source) -> Paths:
     """Yield the weights before every step and after the last, some steps at a time."""
+    shared, is_fresh = class_state(learner), True
     for task in range(source.tasks):
-        if task == 0 or learner.replay.restarts:
-            state = copy.deepcopy(learner)
-            state.theta = source.start(task)
+        if is_fresh:
+            state = isolated_copy(learner)
+            state.theta, given = source.start(task), state.replay
             state.rng, state.setting = source.rng, source.setting
             checked_call(state, "start", source)
+            restarts = replay_of(state).restarts
         checked_call(state, "begin_task", source, task + 1)
+        if (replay := replay_of(state)) is not given:
+            source.follow(replay, task)
+        if replay.restarts and not is_fresh:
+            state.theta = source.start(task)
         for first in range(0, source.steps, source.stride):
             inputs, labels = source.batches(task, first)
             path = np.empty((len(inputs) + 1, source.runs, source.dim))
@@ -57,6 +75,11 @@ def train(learner: Learner, source: Source) -> Paths:
                 checked_call(state, "step", source, x, y, source.step_size)
                 path[step] = state.theta
             yield task, first, path
+        if state.replay != replay:
+            too_late = "changed self.replay in the midst of a task; set it in start or begin_task"
+            raise _fault(state, "step", too_late)
+        require_unchanged(learner, shared)
+        is_fresh = restarts
 
 
 def with_progress(paths: Paths, source: Source, label: str) -> Paths:
@@ -67,29 +90,40 @@ def with_progress(paths: Paths, source: Source, label: str) -> Paths:
             bar.update(len(path) - 1)
 
 
+def _fault(
+    learner: Learner, method: str, what: str, cause: Exception | None = None
+) -> LearnerError:
+    error = LearnerError(f"{type(learner).__name__}.{method} {what}")
+    return error.at(getattr(learner, method), cause)
+
+
 def checked_call(learner: Learner, method: str, source: Source, *arguments: Any) -> None:
     """Call one of the learner's methods, and name it if it leaves the weights unusable."""
-    name, shape = f"{type(learner).__name__}.{method}", (source.runs, source.dim)
+    shape = source.runs, source.dim
     try:
         with np.errstate(all="ignore"):  # reported below, as divergence
             returned = getattr(learner, method)(*arguments)
+    except TypeError as error:
+        if error.__traceback__ and error.__traceback__.tb_next:  # it got as far as the method
+            raise
+        raise _fault(learner, method, f"must be a method of ({_ARGUMENTS[method]})") from error
     except ValueError as error:
         if type(error) is not ValueError:  # NumPy raises the plain kind for shapes that do not fit
             raise
-        raise ParameterError(
-            f"{name} failed: {str(error).strip()}. Here self.theta starts with shape {shape}, and "
+        what = (
+            f"failed: {str(error).strip()}. Here self.theta starts with shape {shape}, and "
             f"step gets x of shape {(source.runs, source.batch_size, source.dim)} and y of shape "
             f"{(source.runs, source.batch_size)}"
-        ) from error
+        )
+        raise _fault(learner, method, what, error) from error
     theta = learner.theta
     if not isinstance(theta, np.ndarray) or theta.shape != shape:
         found = f"shape {theta.shape}" if isinstance(theta, np.ndarray) else type(theta).__name__
-        raise ParameterError(
-            f"{name} must leave self.theta an array of shape (runs, dim) = {shape}; got {found}"
-        )
+        what = f"must leave self.theta an array of shape (runs, dim) = {shape}; got {found}"
+        raise _fault(learner, method, what)
     if returned is not theta and getattr(returned, "shape", None) == shape:
-        raise ParameterError(f"{name} must store the new weights in self.theta, not return them")
-    require_bounded(theta, source, name)
+        raise _fault(learner, method, "must store the new weights in self.theta, not return them")
+    require_bounded(theta, source, f"{type(learner).__name__}.{method}")
 
 
 def require_bounded(theta: Array, source: Source, name: str) -> None:

@@ -13,7 +13,7 @@ from driftbook.model.agents import Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array, count
 from driftbook.simulation.backend import backend
-from driftbook.simulation.loop import Paths, require_bounded, train, with_progress
+from driftbook.simulation.loop import Paths, only_at, require_bounded, train, with_progress
 from driftbook.simulation.runner import MAX_NUMBERS_KEPT, require_feasible
 from driftbook.streams.stream import Stream
 
@@ -52,7 +52,7 @@ class RowSource:
         count("2 × tasks × (features + 1)²", moments, (1, MAX_NUMBERS_KEPT))
         self.stride = max(1, _NUMBERS_AT_ONCE // (self.runs * (self.dim + 1) * self.batch_size))
         self._draws, self.rng = np.random.default_rng(count("seed", self.seed)).spawn(2)
-        self._cumulative = self.replay.replay_matrix(self.tasks).cumsum(axis=1)
+        self._cumulative = stream.replay_matrix(self.replay).cumsum(axis=1)
         self._rows = np.concatenate(stream.training_rows)
         self._counts = np.array([len(rows) for rows in stream.training_rows])
         self._firsts = self._counts.cumsum() - self._counts
@@ -71,6 +71,10 @@ class RowSource:
 
     def start(self, task: int) -> Array:
         return np.zeros((self.runs, self.dim))
+
+    def follow(self, replay: Agent, task: int) -> None:
+        chosen = only_at(int(self.stream.periods[task]) + 1, replay)
+        self._cumulative[task] = self.stream.replay_matrix(chosen)[task].cumsum()
 
     def batches(self, task: int, first: int) -> tuple[Array, Array]:
         rows = self.rows(task, first)
