@@ -6,15 +6,16 @@ from speed import table
 import driftbook as db
 from driftbook_tools.claims import CLAIMS, statistics
 from driftbook_tools.claims.model import Quantity
+from driftbook_tools.measure import reliability
 
-RUNS, BATCHES, POOL = statistics.MIN_RUNS, 10**6, 4 * 10**6
+RUNS, BATCHES, POOL = reliability.MIN_RUNS, 10**6, 4 * 10**6
 
 
 def at_the_limit(setting):
     """Return the setting at the largest step size whose checks are still conclusive."""
     steps = np.linspace(setting.max_step_size, 0, 200, endpoint=False)
     candidates = (setting.replace(step_size=step) for step in steps)
-    return next(each for each in candidates if not statistics.has_heavy_tails(each))
+    return next(each for each in candidates if not reliability.has_heavy_tails(each))
 
 
 def alarms(pool, rng):

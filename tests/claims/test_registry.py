@@ -9,8 +9,8 @@ import driftbook as db
 from driftbook import paper
 from driftbook.exact import solver as exact
 from driftbook.simulation import kernels, runner
-from driftbook_tools.claims import CLAIMS, Checker, Verdict
-from driftbook_tools.claims.model import REFERENCE, Identity
+from driftbook_tools.claims import CLAIMS, Checker, Verdict, instability, proofs, transient
+from driftbook_tools.claims.model import POPULATION, REFERENCE, Identity, Proof
 from driftbook_tools.claims.threshold import TWO_CROSSINGS
 from reference import NO_CROSSING, TANGLED
 
@@ -47,6 +47,8 @@ def test_every_claim_passes_at_the_defaults(checker, name):
 def test_no_claim_fails_at_awkward_parameters(setting):
     checker, failures = Checker(setting, 1000, 0), []
     for name, claim in CLAIMS.items():
+        checks = tuple(each for each in claim.checks if not isinstance(each, Proof))
+        claim = dataclasses.replace(claim, checks=checks)  # a proof takes no parameters
         if claim.verdict in (Verdict.EXACT, Verdict.BOUND):
             failures += [(name, failure) for failure in checker.check(claim).failures]
         else:  # its verdict rests on fixed cases alone, which the test above has solved
@@ -68,7 +70,7 @@ def test_no_identity_fails_where_a_side_is_near_zero(seed):
     checker = Checker(db.Setting(dim=1, tasks=3, steps=1), 10, seed)
     for claim in CLAIMS.values():
         if isinstance(claim.checks[0], Identity):
-            assert checker.check(claim).status == "passed"
+            assert checker.check(dataclasses.replace(claim, checks=claim.checks[:1])).failures == []
 
 
 def test_an_identity_forgives_rounding_in_one_small_case_but_not_an_error():
@@ -100,13 +102,13 @@ def test_the_counterexamples(checker, name, printed, true):
     assert checker.check(CLAIMS[name]).cases[0] == pytest.approx((printed, true), rel=2e-4)
 
 
-FINDINGS = [claim for claim in CLAIMS.values() if claim.verdict == Verdict.DIFFERS]
+FINDINGS = [claim for claim in CLAIMS.values() if claim.correction]
 
 
 @pytest.mark.parametrize("claim", FINDINGS, ids=lambda claim: claim.name)
 def test_a_correction_closes_the_gap(claim):
     check, (case,) = claim.checks[0], claim.cases
-    corrected = claim.correction.value(case)
+    corrected = claim.correction(case)
     assert abs(corrected - check.exact(case)) < abs(check.printed(case) - check.exact(case)) / 10
     if check.bound:
         assert corrected < check.exact(case) < check.printed(case)
@@ -160,7 +162,7 @@ def test_the_law_for_any_start_holds_where_the_small_step_law_fails():
     assert db.critical_duration(case) > 3 * db.theory.small_step_duration(case)
 
 
-def test_what_differs_holds_under_its_stated_condition():
+def test_what_misses_holds_under_its_stated_condition():
     def first(name, **changes):
         check, setting = CLAIMS[name].checks[0], TANGLED.replace(**changes)
         return check.printed(setting) / check.exact(setting)
@@ -180,6 +182,37 @@ def test_what_differs_holds_under_its_stated_condition():
     assert kept == pytest.approx(result.transient[-1] - result.cross[-1], 1e-12)
     long = db.expected(REFERENCE.replace(tasks=1000), db.JTL)
     assert long.cross[-1] == pytest.approx(5 / (3 * 0.05 * 20), 2e-3)
+
+
+@pytest.mark.parametrize("name", ["instability-terms", "expected-instability", "jtl-transient"])
+def test_a_reading_under_which_the_formula_misses_is_caught(name):
+    claim = CLAIMS[name]
+    sampled = tuple(case.replace(gradient="sampled") for case in claim.reading.cases)
+    wrong = [dataclasses.replace(claim.reading, cases=sampled), None]
+    if claim.reading.exact:  # the loss on the current task
+        wrong.append(dataclasses.replace(claim.reading, exact=None))
+    for reading in wrong:
+        outcome = Checker(REFERENCE, 1, 0).check(dataclasses.replace(claim, reading=reading))
+        assert not outcome.verdict_holds
+
+
+def test_88_is_the_transient_of_literal_sgd_on_the_replay_mixture():
+    setting, runs = POPULATION.replace(dim=1, tasks=2, step_size=0.2, steps=5), 100_000
+    rng = np.random.default_rng(0)
+    optima = rng.standard_normal((2, runs)).cumsum(axis=0)
+
+    def step(theta, tasks):
+        drawn = np.take_along_axis(optima, rng.integers(tasks, size=(4, runs)), 0)
+        label_noise = np.prod(rng.standard_normal((2, 4, runs)), axis=0)
+        return theta - 0.2 * (theta - (drawn + label_noise).mean(axis=0))
+
+    theta, losses = np.zeros(runs), []
+    for tasks in 5 * [1] + 40 * [2]:
+        losses.append(((theta - optima) ** 2).mean(axis=0) / 2)
+        theta = step(theta, tasks)
+    found = np.mean(losses[5:10], axis=0) - losses[-1]
+    stderr, printed = found.std() / runs**0.5, transient.printed_transient(setting, db.JTL)
+    assert abs(found.mean() - printed) < 4 * stderr < printed / 20
 
 
 def change_rules(monkeypatch, change):
@@ -289,6 +322,45 @@ def test_a_proof_catches_an_error_that_vanishes_at_the_fixed_cases(monkeypatch, 
     assert [row.status for row in rows] == ["inconclusive", "failed"]
 
 
+def product_of_traces(setting):
+    """In one dimension these are the true Tr ΣΔ, Tr ΣxΣΔ and Tr Σx²ΣΔ."""
+    return tuple(
+        setting.spectrum.curvature.sum() ** n * setting.spectrum.drift.sum() for n in range(3)
+    )
+
+
+def traces_as_if_they_commuted(setting):
+    drift = np.linalg.eigvalsh(proofs._DRIFT)
+    return tuple(setting.spectrum.curvature**n @ drift for n in range(3))
+
+
+@pytest.mark.parametrize("traces", [product_of_traces, traces_as_if_they_commuted])
+@pytest.mark.parametrize("proof", [proofs.expected_bias, proofs.expected_noise])
+def test_a_proof_catches_a_wrong_trace_in_the_code(monkeypatch, proof, traces):
+    monkeypatch.setattr(paper, "_traces", traces)
+    assert not proof()
+
+
+def test_a_wrong_identity_of_traces_is_not_proved():
+    x, inputs, drift = proofs.x, proofs.Sigma_x, proofs.Sigma_D
+    found = proofs.mean(x.dot(inputs * x), drift)
+    assert proofs.same(found, (inputs * drift).trace())
+    assert not proofs.same(found, inputs.trace() * drift.trace())
+
+
+def test_the_proofs_of_the_amended_formulas_catch_wrong_ones(monkeypatch):
+    def as_if_isotropic(setting, spread):
+        factor = 3 + 2 if setting.gradient == "sampled" else 1
+        traces = factor * setting.spectrum.curvature**2 @ spread
+        return setting.step_size / (4 * setting.batch_size) * traces
+
+    right = transient.cross_limit
+    monkeypatch.setattr(instability, "first_order_noise", as_if_isotropic)
+    monkeypatch.setattr(transient, "cross_limit", lambda setting: 1.001 * right(setting))
+    assert not proofs.replay_noise()
+    assert not proofs.cross_limit()
+
+
 def test_the_proof_of_the_weights_reaches_the_last_task_that_the_book_accepts(monkeypatch):
     right = paper.lag_weights
     monkeypatch.setattr(paper, "lag_weights", lambda k: right(k) * (1 + 1e-9 * (k == 5000)))
@@ -307,11 +379,11 @@ def test_the_claims_are_imported_without_sympy():
     [
         ("expected-instability", Verdict.APPROXIMATE),
         ("expected-bias", Verdict.EXACT),
-        ("expected-scatter", Verdict.DIFFERS),
+        ("expected-scatter", Verdict.SLIP),
         ("stationary-trace", Verdict.BOUND),
         ("itl-bound", Verdict.BOUND),
-        ("jtl-initial-energy", Verdict.DIFFERS),
-        ("duration-threshold", Verdict.DIFFERS),
+        ("jtl-initial-energy", Verdict.SLIP),
+        ("duration-threshold", Verdict.SLIP),
     ],
 )
 def test_a_wrong_verdict_is_caught(checker, name, verdict):

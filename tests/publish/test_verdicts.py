@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-import driftbook as db
 from driftbook_tools.claims import CLAIMS, REFERENCE, Checker, Verdict
 from driftbook_tools.cli import reports
 from driftbook_tools.publish import verdicts
@@ -16,32 +15,43 @@ def mark(name, runs=1, **changes):
     return verdicts.marks([outcome(name, runs, **changes)])
 
 
-def test_only_a_finding_gets_a_box():
-    assert "<blockquote" in mark("instability-terms")
-    assert "<blockquote" in mark("jtl-transient")
-    for name in ("walk", "expected-instability", "itl-transient", "itl-bound", "stationary-trace"):
-        text = mark(name)
-        assert "<blockquote" not in text
-        assert len(re.sub("<.*?>", "", re.search("<summary>(.*)</summary>", text)[1])) < 45
+@pytest.mark.parametrize(
+    ("name", "reading", "there"),
+    [
+        ("instability-terms", "population gradients", "is 0.0002579, .* gives 0.0002578"),
+        ("expected-instability", "population gradients", "is 1,345, .* gives 1,350"),
+        ("jtl-transient", "a loss on the replay mixture", "is 0.07055, .* gives 0.07055"),
+    ],
+)
+def test_a_mark_names_the_reading_under_which_its_formula_holds(name, reading, there):
+    summary, body = mark(name).split("</summary>")
+    assert f"holds for {reading}<" in summary
+    assert re.search(f"For {reading}, .*{there}\\. Under this book's conventions", body)
 
 
-def test_a_formula_that_differs_shows_its_counterexample_before_this_page():
+def test_each_agent_has_its_own_link_at_88():
+    links = {CLAIMS[name].link for name in ("itl-transient", "jtl-transient")}
+    assert links == {f"transient.ipynb#verdict-{agent}-transient" for agent in ("itl", "jtl")}
+
+
+def test_an_equation_of_the_paper_is_a_link_and_one_of_the_book_has_no_bare_number():
+    assert "as [(79)](instability.ipynb#eq-79) does" in mark("jtl-transient")
+    for claim in CLAIMS.values():
+        labels = [check.label for check in claim.checks]
+        words = " ".join([claim.source, claim.topic, claim.statement, claim.remark, *labels])
+        assert not re.search(r"\(E\d+\)(?!\]\()", words), claim.name
+
+
+def test_the_tally_adds_up_to_the_list():
+    listed, in_paper, further, *by_verdict = map(int, re.findall(r"\d+", verdicts.tally()))
+    assert listed == len(CLAIMS) == in_paper + further
+    assert in_paper == sum(by_verdict) == sum(claim.in_paper for claim in CLAIMS.values())
+
+
+def test_a_slip_shows_its_counterexample_before_this_page():
     counterexample, _ = mark("itl-bound").split("At this page's parameters")
     for text in ("ΣΔ = 0.01 I", "is 1.254", "lower bound of 2.345", "gives 1.222"):
         assert text in counterexample
-
-
-@pytest.mark.parametrize("prior", [0, 0.03, 0.25, 1])
-def test_the_mark_of_90_names_the_tasks_on_which_it_fails(prior):
-    cases = [REFERENCE.replace(prior_cov=prior, tasks=k) for k in range(1, 11)]
-    failing = [
-        case.tasks
-        for case in cases
-        if db.paper.itl_transient_bound(case) > db.expected(case, db.ITL).transient[-1]
-    ]
-    said = re.search(r"the bound (.*)\.\n", mark("itl-bound", prior_cov=prior).split("page's")[1])
-    assert {*map(int, re.findall(r"\d+", said[1]))} == {*failing[:1], *failing[-1:]}
-    assert ("fails" in said[1]) == bool(failing)
 
 
 @pytest.mark.parametrize("name", ["duration-threshold", "itl-bound", "jtl-transient"])
@@ -65,7 +75,9 @@ def test_nothing_is_said_to_pass_beside_a_formula_that_is_off():
     found = outcome("jtl-transient", 1000)
     for text in (verdicts.marks([found]), verdicts.details(found), verdicts.summary([found])):
         assert "passed" not in text
-    assert re.match(r"passed +our check of .* on the formula: differs", reports.outcome_text(found))
+    assert re.match(
+        r"passed +our check of .* on the formula: holds under", reports.outcome_text(found)
+    )
 
 
 def test_a_one_sided_check_is_not_shown_as_agreement():
@@ -90,6 +102,7 @@ def test_a_slip_gives_the_gap_and_leads_to_its_correction():
     assert "(claims.ipynb#finding-stationary-trace) gives 0.03125" in text
 
 
-def test_every_formula_that_differs_has_a_correction():
+def test_every_formula_that_misses_has_a_correction():
     for claim in CLAIMS.values():
-        assert (claim.verdict == Verdict.DIFFERS) == (claim.correction is not None)
+        assert (claim.verdict in (Verdict.SLIP, Verdict.OTHER_READING)) == bool(claim.correction)
+        assert (claim.verdict == Verdict.OTHER_READING) == bool(claim.reading)

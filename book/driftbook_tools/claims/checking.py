@@ -46,10 +46,10 @@ class Outcome:
     """A claim at the current parameters, and the fixed cases behind its verdict."""
 
     claim: Claim
-    setting: Setting  # at which it was checked
-    changes: dict[str, Any]  # where that departs from the current one
+    changes: dict[str, Any]  # where the setting of its checks departs from the current one
     rows: list[Row]
     cases: list[Case]  # for each of claim.cases
+    reread: list[Case]  # for each case of claim.reading
     verdict_holds: bool
 
     @property
@@ -99,11 +99,16 @@ def _approaches(errors: list[float]) -> bool:
     return len(errors) > 1 and shrinking and errors[-1] < CLOSE
 
 
+def _reading_holds(cases: list[Case]) -> bool:
+    errors = [_relative_error(*case) for case in cases]
+    return bool(errors) and (max(errors) <= TOLERANCE or _approaches(errors))
+
+
 def _verdict_holds(claim: Claim, setting: Setting, first: Row, cases: list[Case]) -> bool:
     check = claim.checks[0]
     if not isinstance(check, Quantity) or first.printed is None or first.exact is None:
         return claim.verdict in (Verdict.EXACT, Verdict.BOUND)  # the check itself is the verdict
-    if claim.verdict in (Verdict.DIFFERS, Verdict.UNDECIDED):
+    if claim.verdict in (Verdict.OTHER_READING, Verdict.SLIP, Verdict.UNDECIDED):
         misses = [_relative_error(*case) > FAR and not within_bound(check, *case) for case in cases]
         return bool(misses) and all(misses)
     if claim.verdict == Verdict.APPROXIMATE:
@@ -127,11 +132,17 @@ class Checker:
     def check(self, claim: Claim) -> Outcome:
         """Return the outcome of one claim."""
         setting, rows = claim.adapt(self.setting), self.rows(claim)
-        first, cases = claim.checks[0], []
+        first, cases, reread = claim.checks[0], [], []
         if isinstance(first, Quantity) and first.printed:
             cases = [(float(first.printed(case)), float(first.exact(case))) for case in claim.cases]
+            if reading := claim.reading:
+                exact = reading.exact or first.exact
+                reread = [(first.printed(case), float(exact(case))) for case in reading.cases]
         holds = _verdict_holds(claim, setting, rows[0], cases)
-        return Outcome(claim, setting, differences(setting, self.setting), rows, cases, holds)
+        if claim.verdict == Verdict.OTHER_READING:
+            holds = holds and _reading_holds(reread)
+        changes = differences(setting, self.setting)
+        return Outcome(claim, changes, rows, cases, reread, holds)
 
     def rows(self, claim: Claim) -> list[Row]:
         """Return the checks of our own work on a claim, without the fixed cases of its verdict."""
@@ -142,7 +153,7 @@ class Checker:
         if isinstance(check, Identity):
             return self._identity(check, setting)
         if isinstance(check, Proof) and check.holds():
-            return Row(check.label, "passed", note="proved for every k")
+            return Row(check.label, "passed", note="proved")
         if isinstance(check, Condition) and check.holds(setting):
             return Row(check.label, "passed")
         if not isinstance(check, Quantity):

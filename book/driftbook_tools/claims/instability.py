@@ -13,11 +13,13 @@ from driftbook.model.setting import Setting
 from driftbook.model.validation import Array
 from driftbook_tools import measure
 from driftbook_tools.claims.model import (
+    POPULATION,
     REFERENCE,
-    Correction,
+    SMALL_STEPS,
     Identity,
     Proof,
     Quantity,
+    Reading,
     Verdict,
     claim,
     distance,
@@ -49,11 +51,22 @@ def _printed_noise_on_walks(runs: measure.Runs) -> Array:
     return scale * runs.walks["steep scatter"]
 
 
-def _sampled_noise(setting: Setting) -> float:
-    """Return the noise term for sampled gradients, to first order in η: (E9)."""
-    curvature, spread = setting.spectrum.curvature, _scatter(setting) / setting.tasks
-    traces = 2 * curvature**2 @ spread + curvature.sum() * curvature @ spread
+def first_order_noise(setting: Setting, spread: Array) -> float:
+    """Return the replay noise to first order in η, given the diagonal of S in Σx's eigenbasis."""
+    curvature = setting.spectrum.curvature
+    traces = curvature**2 @ spread
+    if setting.gradient == "sampled":
+        traces = 2 * traces + curvature.sum() * curvature @ spread
     return setting.step_size / (4 * setting.batch_size) * traces
+
+
+def _first_order_noise(setting: Setting) -> float:
+    return first_order_noise(setting, _scatter(setting) / setting.tasks)
+
+
+_noise = partial(
+    Quantity, "noise term", lambda s: expected(s, JTL).replay_noise[-1], measure.instability_noise
+)
 
 
 def _lag(increments: Array) -> Array:
@@ -142,19 +155,18 @@ CLAIMS = [
         "instability-terms",
         "(79)",
         "Instability is a bias term plus a noise term from the scatter of the tasks.",
-        Quantity(
-            "noise term",
-            lambda s: expected(s, JTL).replay_noise[-1],
-            measure.instability_noise,
-            _printed_noise,
-        ),
+        _noise(_printed_noise),
         _instability(lambda s: expected(s, JTL).bias[-1] + _printed_noise(s)),
-        verdict=Verdict.DIFFERS,
-        remark="The bias term, usually the larger, is exact. The noise term is that of population "
-        r"gradients and small $\eta$. With the gradients that SGD really samples, and isotropic "
-        "inputs, it is at least $d + 2$ times as large, however small the step.",
+        verdict=Verdict.OTHER_READING,
+        reading=Reading(
+            "population gradients", tuple(POPULATION.replace(step_size=s) for _, s in SMALL_STEPS)
+        ),
+        remark=r"The bias term is exact. The noise term holds for small $\eta$ if SGD follows "
+        "[population gradients](setup.ipynb#def-gradient). This book samples its gradients, and "
+        "with isotropic inputs that makes the term at least $d + 2$ times as large, however small "
+        "the step.",
         cases=(REFERENCE,),
-        correction=Correction(_sampled_noise),
+        correction=_first_order_noise,
     ),
     _claim(
         "lag-sum",
@@ -237,12 +249,28 @@ CLAIMS = [
         "(87)",
         "For large $k$ the expected instability is the sum of (84) and (86).",
         _instability(paper.expected_instability),
-        verdict=Verdict.DIFFERS,
-        remark="The growth of (87) in $k$ is right. But it inherits the noise term of (79), so it "
-        r"needs $\eta\operatorname{Tr}\Sigma_x/B$ to be small as well.",
-        cases=(REFERENCE.replace(dim=20, batch_size=1, tasks=400),),
-        correction=Correction(
-            lambda s: paper.expected_bias(s) * (1 + theory.replay_noise_ratio(s) / 2), "inherited"
+        verdict=Verdict.OTHER_READING,
+        reading=Reading(
+            "population gradients",
+            tuple(POPULATION.replace(dim=20, batch_size=1, tasks=k) for k in (10, 100, 400)),
         ),
+        remark=r"It holds for large $k$ and small $\eta$ if SGD follows population gradients, as "
+        "(79) does. With sampled gradients the instability still grows in proportion to $k$, but "
+        r"the constant is close only if $\eta\operatorname{Tr}\Sigma_x/B$ is small.",
+        cases=(REFERENCE.replace(dim=20, batch_size=1, tasks=400),),
+        correction=lambda s: paper.expected_bias(s) * (1 + theory.replay_noise_ratio(s) / 2),
+    ),
+    _claim(
+        "sampled-noise",
+        "the noise of each gradient model",
+        r"Sampling the gradients doubles the noise term of (79), and adds "
+        r"$\frac{\eta}{4B}\operatorname{Tr}\Sigma_x\operatorname{Tr}(\Sigma_x S)$ to it.",
+        _noise(_first_order_noise),
+        Proof("the mean square of each kind of gradient is the stated trace", "replay_noise"),
+        verdict=Verdict.APPROXIMATE,
+        topic="the noise",
+        remark=r"It holds to first order in $\eta$, where $S$ is the scatter divided by $k$.",
+        cases=tuple(REFERENCE.replace(step_size=step) for _, step in SMALL_STEPS),
+        in_paper=False,
     ),
 ]

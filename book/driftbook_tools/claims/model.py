@@ -18,6 +18,8 @@ from driftbook.model.validation import Array
 from driftbook_tools.measure import Runs
 
 REFERENCE = Setting()
+POPULATION = REFERENCE.replace(gradient="population")
+SMALL_STEPS = ((10, 0.05), (50, 0.005), (200, 0.0005))  # k and η
 MANY_TASKS = tuple(REFERENCE.replace(tasks=k) for k in (10, 100, 400))
 
 
@@ -27,7 +29,8 @@ class Verdict(StrEnum):
     EXACT = "exact"
     APPROXIMATE = "approximate"
     BOUND = "bound"
-    DIFFERS = "differs"
+    OTHER_READING = "holds under another reading"  # but not under the book's conventions
+    SLIP = "slip"
     UNDECIDED = "undecided"  # it turns on a definition that we have not seen
 
 
@@ -87,7 +90,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Proof:
-    """What a function of `proofs` shows for every k."""
+    """What a function of `proofs` shows with SymPy."""
 
     label: str
     name: str
@@ -102,11 +105,12 @@ Check = Quantity | Identity | Condition | Proof
 
 
 @dataclass(frozen=True)
-class Correction:
-    """What to compute in place of a formula that differs. The claims page writes it out."""
+class Reading:
+    """A way to read a formula, other than by the book's conventions, under which it holds."""
 
-    value: Callable[[Setting], float]
-    kind: Literal["finding", "inherited", "slip"] = "finding"
+    name: str  # it completes "holds for …"
+    cases: tuple[Setting, ...]  # in which the formula meets the exact value, or approaches it
+    exact: Callable[[Setting], float] | None = None  # if the formula then gives another quantity
 
 
 def on_the_walk(setting: Setting) -> Setting:
@@ -136,8 +140,10 @@ class Claim:
     """A statement, its verdict, and how both it and our own work are checked.
 
     The first of `checks` carries the verdict. On the fixed settings in `cases` its formula must
-    approach the exact value (approximate), stay on its side (a bound) or miss it (differs). A
-    counterexample must meet every condition in the pages that we read.
+    approach the exact value (approximate), stay on its side (a bound) or miss it (the others). A
+    case that it misses must meet every condition in the pages that we read.
+
+    Its words name one of the book's own equations only in a link, since their numbers may change.
     """
 
     name: str
@@ -148,8 +154,8 @@ class Claim:
     remark: str = ""  # the condition under which it holds, or its exact form
     checks: tuple[Check, ...]
     cases: tuple[Setting, ...] = ()
-    correction: Correction | None = None
-    aside: Callable[[Setting], str] | None = None  # a sentence that one task's values do not tell
+    reading: Reading | None = None
+    correction: Callable[[Setting], float] | None = None  # the claims page writes it out
     adapt: Callable[[Setting], Setting] = on_the_walk
     in_paper: bool = True
     reconstructed: bool = False  # whether its values rest on symbols that we had to define
@@ -163,9 +169,9 @@ class Claim:
 
     @property
     def link(self) -> str:
-        """Where the book shows it: at its equation, or else at its verdict."""
-        equation = re.match(r"\((E?\d+)\)", self.source)
-        anchor = f"eq-{equation[1].lower()}" if equation else f"verdict-{self.name}"
+        """Where the book shows it: at an equation that has no other claim, or at its verdict."""
+        equation = re.fullmatch(r"\((\d+)\)", self.source)
+        anchor = f"eq-{equation[1]}" if equation else f"verdict-{self.name}"
         return f"{self.chapter}.ipynb#{anchor}" if self.chapter else ""
 
 

@@ -1,7 +1,7 @@
 """Proofs for every number of tasks k. The book shows each function under its equation.
 
-Each does a sum or takes a limit in SymPy, and compares the result with the function of
-`driftbook.paper` that the figures use, by calling that with a symbol for k.
+Each derives a formula in SymPy, with a symbol for k and for each entry of Σx and ΣΔ, which are
+3 × 3. It then compares the result with the function that the book's numbers come from.
 """
 
 from types import SimpleNamespace
@@ -13,25 +13,46 @@ import sympy as sp
 from driftbook import paper
 from driftbook.model.setting import Setting
 from driftbook.model.validation import COUNT_LIMITS
+from driftbook_tools.claims import instability, transient
 
-i, j, k, m, B = sp.symbols("i j k m B", positive=True, integer=True)
+i, j, k, m, t, B, N = sp.symbols("i j k m t B N", positive=True, integer=True)
 eta = sp.Symbol("eta", positive=True)
+x, v, mu = (sp.Matrix(sp.symbols(f"{name}:3")) for name in ("x", "v", "mu"))
+Sigma_x, Sigma_D = (
+    sp.Matrix(3, 3, lambda a, b, name=name: sp.Symbol(f"{name}{min(a, b)}{max(a, b)}"))
+    for name in "XD"
+)
+
+# The library takes numbers. These matrices do not commute, so one trace cannot pass for another.
+_INPUTS, _DRIFT = [[4, 1, 0], [1, 3, 1], [0, 1, 2]], [[2, 0, 1], [0, 5, 2], [1, 2, 7]]
+_ENTRIES = dict(zip([*Sigma_x, *Sigma_D], np.ravel([_INPUTS, _DRIFT]).tolist(), strict=True))
+
+
+def _rational(value: Any) -> Any:
+    """Return an expression with each float as the fraction that it rounds."""
+    value = sp.sympify(value)
+    floats = value.atoms(sp.Float)
+    return value.xreplace({f: sp.Rational(f).limit_denominator(10**10) for f in floats})
 
 
 def same(one: Any, other: Any) -> bool:
     """Whether two rational functions are equal."""
-    return bool(sp.cancel(sp.nsimplify(one - other, rational=True)) == 0)
+    return bool(sp.cancel(_rational(one) - _rational(other)) == 0)
 
 
-def tends_to_one(ratio: Any) -> bool:
-    """Whether a ratio tends to 1 as k grows."""
-    return bool(sp.limit(sp.nsimplify(ratio, rational=True), k, sp.oo) == 1)
+def mean(polynomial: Any, covariance: Any) -> Any:
+    """Return the mean of a polynomial in a Gaussian x, by its moment generating function."""
+    generating = sp.exp(x.dot(_rational(covariance) * x) / 2)
+    terms = sp.Poly(polynomial, *x).terms()
+    moments = (size * generating.diff(*zip(x, powers, strict=True)) for powers, size in terms)
+    return sum(moments).xreplace(dict.fromkeys(x, 0))
 
 
-def with_tasks(tasks: Any) -> Any:
-    """Return a setting with symbols for k, η and B, in which Σx = 2 and ΣΔ = 3."""
-    spectrum = Setting(dim=1, input_cov=2, drift_cov=3).spectrum
-    return SimpleNamespace(tasks=tasks, step_size=eta, batch_size=B, spectrum=spectrum)
+def is_coded(formula: Any, function: Any, **changes: Any) -> bool:
+    """Whether a function of a setting gives this formula, with symbols for k, η, B and N."""
+    spectrum = Setting(input_cov=_INPUTS, drift_cov=_DRIFT).spectrum
+    symbols = {"tasks": k, "step_size": eta, "batch_size": B, "steps": N} | changes
+    return same(formula.xreplace(_ENTRIES), function(SimpleNamespace(spectrum=spectrum, **symbols)))
 
 
 def lag_weights() -> bool:
@@ -50,35 +71,80 @@ def lag_covariance() -> bool:
 
 
 def expected_bias() -> bool:
-    """Set (83) against (84), with Tr ΣxΣΔ = 6."""
-    exact = paper.lag_covariance(k) * 6 / 2
-    ratio = exact / paper.expected_bias(with_tasks(k))
-    return same(ratio, (1 - 1 / k) * (1 - 1 / (2 * k))) and tends_to_one(ratio)
+    """Average the bias over a lag with the covariance (83), and set that against (84)."""
+    exact = mean(x.dot(Sigma_x * x) / 2, paper.lag_covariance(k) * Sigma_D)
+    printed = k / 6 * (Sigma_x * Sigma_D).trace()
+    ratio = (1 - 1 / k) * (1 - 1 / (2 * k))
+    return same(exact, ratio * printed) and is_coded(printed, paper.expected_bias)
 
 
 def expected_scatter() -> bool:
     """Add up the distances over the pairs j < i, each of which (82) counts twice."""
     distances = 2 * sp.summation(i - j, (j, 1, i), (i, 1, k))
     ratio = distances / (2 * k) / paper.expected_scatter(k)
-    return same(distances, (k**3 - k) / 3) and same(ratio, 1 - 1 / k**2) and tends_to_one(ratio)
+    return same(distances, (k**3 - k) / 3) and same(ratio, 1 - 1 / k**2)
 
 
 def expected_noise() -> bool:
-    """Put the exact scatter into (79), with Tr Σx²ΣΔ = 12."""
-    exact = eta / (4 * k * B) * (k**2 - 1) / 6 * 12
-    ratio = exact / paper.expected_noise(with_tasks(k))
-    return same(ratio, 1 - 1 / k**2) and tends_to_one(ratio)
+    """Put the exact scatter into (79), and set that against (86)."""
+    exact = eta / (4 * k * B) * mean(x.dot(Sigma_x**2 * x), (k**2 - 1) / 6 * Sigma_D)
+    printed = eta * k / (24 * B) * (Sigma_x**2 * Sigma_D).trace()
+    return same(exact, (1 - 1 / k**2) * printed) and is_coded(printed, paper.expected_noise)
+
+
+def replay_noise() -> bool:
+    """Square the gradient from a task whose optimum is v away, and average over the input x."""
+
+    def traces(S: Any) -> dict[str, Any]:
+        steep = (Sigma_x**2 * S).trace()
+        return {"population": steep, "sampled": 2 * steep + Sigma_x.trace() * (Sigma_x * S).trace()}
+
+    def coded(setting: Any) -> Any:
+        return instability.first_order_noise(setting, setting.spectrum.drift)
+
+    # S is the mean of vvᵀ over the tasks, and the traces are linear in it. ΣΔ stands for any S.
+    return all(
+        same(mean(g.dot(g), Sigma_x), traces(v * v.T)[model])
+        and is_coded(eta / (4 * B) * traces(Sigma_D)[model], coded, gradient=model)
+        for model, g in {"population": Sigma_x * v, "sampled": x * x.T * v}.items()
+    )
 
 
 def centroid_move_energy() -> bool:
-    """On task k + 1, add up the squared weights in the centroid's move, with Tr ΣΔ = 3."""
+    """On task k + 1, add up the squared weights in the centroid's move."""
     weight = paper.centroid_move(-(m - 1) / (k + 1), k + 1)
     squares = sp.summation(sp.expand(weight**2), (m, 2, k + 1))
-    return same(squares * 3, paper.centroid_move_energy(with_tasks(k + 1)))
+    return is_coded(mean(x.dot(x), squares * Sigma_D), paper.centroid_move_energy, tasks=k + 1)
 
 
 def drift_intensity() -> bool:
-    """On task k + 1, set (91) against its form for large k."""
-    later = with_tasks(k + 1)
-    ratio = paper.centroid_move_energy(later) / paper.drift_intensity(later) ** 2
-    return same(ratio, 1 + 1 / (2 * k)) and tends_to_one(ratio)
+    """Set (91) against its form for large k."""
+    exact, printed = (2 * k - 1) / (6 * k * (k - 1)) * Sigma_D.trace(), Sigma_D.trace() / (3 * k)
+    is_printed = is_coded(printed, lambda setting: paper.drift_intensity(setting) ** 2)
+    return same(exact / printed, 1 + 1 / (2 * (k - 1))) and is_printed
+
+
+def cross_term() -> bool:
+    """Sum the cross term over the steps by induction, with P for Q to the power of the step."""
+    one, P = sp.eye(3), sp.Matrix(3, 3, sp.symbols("p:9"))
+
+    def loss(error: Any) -> Any:
+        return error.dot(Sigma_x * error) / 2
+
+    def total(power: Any) -> Any:
+        return -v.dot((one - power) * mu) / eta
+
+    offset = -P * mu  # of the mean weights from the centroid
+    at_this_step = loss(offset + v) - loss(offset) - loss(v)
+    return total(one) == 0 and same(total((one - eta * Sigma_x) * P) - total(P), at_this_step)
+
+
+def cross_limit() -> bool:
+    """Multiply the lag by the centroid's move of t tasks ago, and let k grow."""
+    move, lag = (m - 1) / (j * (j - 1)), -(m - 1) / k  # the weights of increment m, on task j
+    product = sp.summation(sp.expand(move * lag), (m, 2, j))
+    limit = sp.limit(sp.cancel(product.subs(j, k - t)), k, sp.oo)
+    # That move enters (I − Qᴺ)μ̃₀ through (I − Qᴺ)Qᴺᵗ. These matrices add up to I, and the product
+    # is bounded and has one limit for every t.
+    cross = -mean(x.dot(x), Sigma_D) * limit / (eta * N)
+    return same(product, -(2 * j - 1) / (6 * k)) and is_coded(cross, transient.cross_limit)

@@ -5,16 +5,6 @@ import math
 import numpy as np
 
 from driftbook.model.validation import Array
-from driftbook_tools.measure.reliability import (
-    MAX_EDGE_SHARE,
-    MIN_RUNS,
-    Inconclusive,
-    has_heavy_tails,
-)
-
-# Published notebooks find the limits of `measure.reliability` here.
-__all__ = ["LIMIT", "MAX_EDGE_SHARE", "MIN_RUNS", "Inconclusive", "corrected_score",
-           "has_heavy_tails", "score"]  # fmt: skip
 
 LIMIT = 5.0  # standard errors
 

@@ -1,4 +1,4 @@
-"""The end of A.5, and our closed forms for the Critical Task Duration."""
+"""The end of A.5, and closed forms for the Critical Task Duration."""
 
 import math
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from driftbook.questions.durations import critical_duration, transfer_efficiency
 from driftbook_tools import measure
 from driftbook_tools.claims.model import (
     REFERENCE,
+    SMALL_STEPS,
     Condition,
     Quantity,
     Verdict,
@@ -85,7 +86,6 @@ def _threshold(setting: Setting, *, drop_jtl: bool = False) -> float:
 TRANSFER = Quantity(
     "Transfer Efficiency", lambda s: transfer_efficiency(s)[-1], measure.transfer_efficiency
 )
-_SMALL_STEPS = ((10, 0.05), (50, 0.005), (200, 0.0005))  # k and η
 
 CLAIMS = [
     _order(
@@ -100,8 +100,8 @@ CLAIMS = [
             _sampled_covariance_error,
         ),
         topic="order of JTL's covariance",
-        remark=r"It holds for large $k$ when $\psi$ is a growing power of $k$. On the walk, where "
-        r"$\psi' = 1$, the trace tends to a constant. The values are for its expectation.",
+        remark=r"It holds for large $k$ on the three growing drifts that we tried. On the walk, "
+        r"where $\psi' = 1$, the trace tends to a constant. The values are for its expectation.",
         reconstructed=True,
     ),
     _order(
@@ -111,8 +111,8 @@ CLAIMS = [
         growth_exponent("transient", lambda jtl: jtl.transient, lambda s: _SLOPES[s.drift]),
         solved("the transient itself", measure.transient, JTL),
         topic="order of JTL's transient",
-        remark=r"It holds for large $k$ when $\psi$ is a growing power of $k$, for the cross term "
-        "is of that order too. On the walk the transient tends to a constant.",
+        remark="It holds for large $k$ on the three growing drifts that we tried, since the cross "
+        "term is of that order too. On the walk the transient tends to a constant.",
     ),
     _claim(
         "negligible-transient",
@@ -160,7 +160,7 @@ CLAIMS = [
             says="without JTL's transient it is",
         ),
         critical_duration_by(
-            paper.duration_threshold, "our estimate from the paper's (87), (89) and (90) is"
+            paper.duration_threshold, "filled in with (87), (89) and (90), the threshold is"
         ),
         TRANSFER,
         topic="the threshold",
@@ -172,28 +172,28 @@ CLAIMS = [
     ),
     _law(
         "small-step-duration",
-        "(E16), the small-step law",
+        "the small-step law",
         r"Once the drift so far, $k\Sigma_\Delta$, is large beside the prior $\Sigma_0$ and "
         r"the noise $\eta\sigma^2/B$, the Critical Task Duration is "
         rf"${theory.DURATION_CONSTANT:.4f}/(\eta\lambda)$.",
         critical_duration_by(theory.small_step_duration),
         TRANSFER,
-        remark=r"It holds for isotropic inputs, as $k \to \infty$ and $\eta \to 0$.",
-        cases=tuple(REFERENCE.replace(tasks=k, step_size=step) for k, step in _SMALL_STEPS),
+        remark=r"It holds on the walk with isotropic inputs, as $k \to \infty$ and $\eta \to 0$.",
+        cases=tuple(REFERENCE.replace(tasks=k, step_size=step) for k, step in SMALL_STEPS),
     ),
     _law(
         "any-start-duration",
-        "(E21), the law for any start",
+        "the law for any start",
         r"Whatever the prior, the agents tie when $(1 - e^{-2\zeta})/(2\zeta) = q$, where "
         r"$\zeta = \eta\lambda N$ and $q$ is JTL's bias over ITL's loss as the task begins.",
         critical_duration_by(theory.any_start_duration),
         TRANSFER,
-        remark=r"It holds for isotropic inputs, as $k \to \infty$ and $\eta \to 0$, so that the "
-        "noise is small beside that bias.",
+        remark=r"It holds on the walk with isotropic inputs, as $k \to \infty$ and $\eta \to 0$, "
+        "provided that the noise is small beside that bias.",
         # The drift so far stays below the prior, so these are far from the small-step law.
         cases=tuple(
             REFERENCE.replace(tasks=k, step_size=step, drift_cov=0.1 / k, prior_cov=0.25)
-            for k, step in _SMALL_STEPS
+            for k, step in SMALL_STEPS
         ),
     ),
 ]

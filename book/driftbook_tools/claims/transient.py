@@ -7,7 +7,7 @@ import numpy as np
 
 from driftbook import paper, theory
 from driftbook.exact import series
-from driftbook.exact.solver import expected
+from driftbook.exact.solver import Solver, expected
 from driftbook.model.agents import ITL, JTL, Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array
@@ -15,10 +15,10 @@ from driftbook_tools import measure
 from driftbook_tools.claims.instability import drift_trace
 from driftbook_tools.claims.model import (
     REFERENCE,
-    Correction,
     Identity,
     Proof,
     Quantity,
+    Reading,
     Verdict,
     claim,
     distance,
@@ -43,24 +43,22 @@ def _transient_of(agent: Agent) -> Quantity:
     return solved(f"transient of {agent}", measure.transient, agent, printed)
 
 
+def _transient_on_the_mixture(setting: Setting) -> float:
+    """Return JTL's transient in the mean loss on all tasks so far, which is what it trains on."""
+    solver, steps = Solver(setting, JTL), setting.steps
+    times = np.append(np.arange(steps), 1e12)[:, None]  # by the last, it has settled
+    losses = solver.loss_after(solver.start(np.array([[float(steps)]])), times, past=True)[-1]
+    return losses[:-1].mean() - losses[-1]
+
+
+def cross_limit(setting: Setting) -> float:
+    """Return the limit of JTL's expected cross term on the walk, as k grows."""
+    return drift_trace(setting) / (3 * setting.step_size * setting.steps)
+
+
 def _bound_counted_once(setting: Setting) -> float:
-    """Return (E11)."""
     energy = expected(setting, ITL).start_excess[-1].sum()
     return paper.xi(setting).min() / (paper.tau(setting) * setting.steps) * energy
-
-
-def where_90_fails(setting: Setting) -> str:
-    """Say on which tasks the printed bound exceeds the exact transient, which one task may hide."""
-    first, last = (paper.itl_transient_bound(setting.replace(tasks=k)) for k in (1, setting.tasks))
-    bounds, exact = np.linspace(first, last, setting.tasks), expected(setting, ITL).transient
-    failing = 1 + np.flatnonzero((bounds > exact) & ~np.isclose(bounds, exact, 1e-9, 0))
-    if not failing.size:
-        return "At these parameters the bound happens to hold on every task."
-    # Both sides are linear in k, so the failures are consecutive.
-    tasks = (
-        f"tasks {failing[0]:,} to {failing[-1]:,}" if failing.size > 1 else f"task {failing[0]:,}"
-    )
-    return f"At these parameters the bound fails on {tasks}."
 
 
 def _move_energy(setting: Setting) -> float:
@@ -107,7 +105,7 @@ CLAIMS = [
         verdict=Verdict.UNDECIDED,
         remark=r"It depends on $\xi_N$, whose definition we have not seen. With ours it is exact "
         r"for population gradients. Sampled gradients converge more slowly; a $\xi_N$ that allows "
-        "for that, as [(E6)](exact.ipynb#eq-e6) does, makes it exact for them too.",
+        "for that, as [the exact solution](exact.ipynb#eq-e6) does, makes it exact for them too.",
         reconstructed=True,
         cases=(REFERENCE.replace(dim=20, batch_size=1),),
     ),
@@ -126,13 +124,12 @@ CLAIMS = [
         solved(
             "transient of ITL", measure.transient, ITL, paper.itl_transient_bound, bound="lower"
         ),
-        verdict=Verdict.DIFFERS,
+        verdict=Verdict.SLIP,
         remark=r"The prior $\Sigma_0$ is counted twice, so the bound can fail when the prior is "
-        "wide. Its growth with $k$, which is what the paper needs, is right.",
+        "wide beside the drift so far. Its growth with $k$, which the paper needs, is right.",
         reconstructed=True,
-        aside=where_90_fails,
         cases=(REFERENCE.replace(drift_cov=0.01, prior_cov=1),),
-        correction=Correction(_bound_counted_once, "slip"),
+        correction=_bound_counted_once,
     ),
     _claim(
         "stationary-trace",
@@ -141,11 +138,12 @@ CLAIMS = [
         solved(
             "trace of ITL's covariance", measure.stationary_variance, ITL, paper.stationary_trace
         ),
-        verdict=Verdict.DIFFERS,
+        verdict=Verdict.SLIP,
         topic="the trace of Σ∞",
-        remark=r"For small $\eta$, the printed trace is the variance of one of the $d$ weights.",
+        remark=r"For small $\eta$, the printed trace is the variance of one of the $d$ weights. "
+        "The paper takes it from Lemma 20, which we have not seen.",
         cases=(REFERENCE,),
-        correction=Correction(lambda s: s.dim * paper.stationary_trace(s), "slip"),
+        correction=lambda s: s.dim * paper.stationary_trace(s),
     ),
     _claim(
         "initial-error-split",
@@ -221,12 +219,28 @@ CLAIMS = [
         "(88), for JTL",
         "JTL's transient, too, is proportional to the energy of its initial error.",
         _transient_of(JTL),
-        verdict=Verdict.DIFFERS,
-        remark="The formula describes the loss on the mixture that JTL trains on. The loss on the "
-        r"current task, which (79) uses, adds a cross term. No choice of $\xi_N$ supplies it, and "
-        "it does not fade as $k$ grows.",
+        verdict=Verdict.OTHER_READING,
+        reading=Reading(
+            "a loss on the replay mixture",
+            (ILL_CONDITIONED.replace(gradient="population"),),
+            _transient_on_the_mixture,
+        ),
+        remark="If JTL is scored on the mixture of tasks that it replays, (88) holds just as it "
+        r"does for ITL: with our $\xi_N$, it is exact for population gradients. This book scores "
+        "JTL on the current task, as (79) does. That adds [a cross term](transient.ipynb#eq-e13), "
+        "which does not fade as $k$ grows.",
         reconstructed=True,
         cases=(REFERENCE,),
-        correction=Correction(lambda s: printed_transient(s, JTL) + expected(s, JTL).cross[-1]),
+        correction=lambda s: printed_transient(s, JTL) + expected(s, JTL).cross[-1],
+    ),
+    _claim(
+        "cross-term",
+        "the cross term",
+        r"The cross term in JTL's transient tends to $\operatorname{Tr}\Sigma_\Delta/(3\eta N)$.",
+        Quantity("cross term", lambda s: expected(s, JTL).cross[-1], printed=cross_limit),
+        Proof("the cross term has the stated form on every walk, at every N", "cross_term"),
+        Proof("its expectation has the stated limit", "cross_limit"),
+        in_paper=False,
+        **for_large_k("It holds on the walk for large $k$, with either kind of gradient."),
     ),
 ]

@@ -2,24 +2,25 @@
 
 import collections
 import inspect
+import re
 from collections.abc import Iterable, Mapping
 
 from driftbook.model.setting import Setting
 from driftbook_tools.claims import CLAIMS, REFERENCE, Outcome, Row, statistics
 from driftbook_tools.claims.checking import differences
-from driftbook_tools.claims.model import Check, Claim, Proof, Quantity
+from driftbook_tools.claims.model import Check, Claim, Proof, Quantity, Verdict
 from driftbook_tools.publish.prose import assignments, num, percent, table
 
 _MARKS = {
-    "exact": "✓ exact",
-    "approximate": "≈ approximate",
-    "bound": "≤ a bound",
-    "undecided": "? depends on a definition",
-    "finding": "≠ differs",
-    "inherited": "≠ differs, as (79) does",
-    "slip": "≠ a slip",
+    Verdict.EXACT: "✓ exact",
+    Verdict.APPROXIMATE: "≈ approximate",
+    Verdict.BOUND: "≤ a bound",
+    Verdict.OTHER_READING: "◐ holds for",
+    Verdict.UNDECIDED: "? depends on a definition",
+    Verdict.SLIP: "≠ a slip",
 }
 _RECONSTRUCTED = "The values rest on [our reconstruction](setup.ipynb#our-conventions)."
+_PROOFS = "[How to read a proof](claims.ipynb#proofs) explains these names."
 
 
 def _capital(text: str) -> str:
@@ -34,14 +35,20 @@ def _blocks(*blocks: str) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _standing(claim: Claim) -> str:
-    return claim.correction.kind if claim.correction else claim.verdict
+def _with_links(text: str) -> str:
+    """Link each of the paper's equations, such as (79), to its place in the book."""
+    pages = {claim.source.partition(",")[0]: claim.chapter for claim in CLAIMS.values()}
+    return re.sub(
+        r"(?<!\[)\((7[7-9]|8\d|9[0-2])\)",
+        lambda found: f"[{found[0]}]({pages[found[0]]}.ipynb#eq-{found[1]})",
+        text,
+    )
 
 
 def _mark(claim: Claim) -> str:
-    proved = ", proved" * any(isinstance(check, Proof) for check in claim.checks)
-    text = _MARKS[_standing(claim)] + proved
-    return f'<span class="verdict-mark verdict-{claim.verdict}">{text}</span>'
+    text = _MARKS[claim.verdict] + (f" {claim.reading.name}" if claim.reading else "")
+    text += ", proved" * any(isinstance(check, Proof) for check in claim.checks)
+    return f'<span class="verdict-mark verdict-{claim.verdict.name.lower()}">{text}</span>'
 
 
 def _case(setting: Setting) -> str:
@@ -50,16 +57,25 @@ def _case(setting: Setting) -> str:
     return f"{name} with {assignments(changes)}" if changes else name
 
 
-def _counterexample(outcome: Outcome, link: str = "") -> str:
+def _evidence(outcome: Outcome, link: str = "") -> str:
+    """Say where a formula holds under its other reading, and by how much it misses under ours."""
     claim, quantity = outcome.claim, outcome.claim.checks[0]
     if not (claim.correction and isinstance(quantity, Quantity)):
         return ""
     setting, (printed, exact) = claim.cases[0], outcome.cases[0]
     gap = f"{percent(abs(printed / exact - 1))} too {'high' if printed > exact else 'low'}"
-    corrected = _linked("corrected formula", link)
+    mended = _linked("amended formula" if claim.reading else "corrected formula", link)
+    miss = (
+        f"{_case(setting)}, the {quantity.label} is {num(exact)}, but {claim.lead_in(quantity)} "
+        f"{num(printed)}, which is {gap}. The {mended} gives {num(claim.correction(setting))}."
+    )
+    if not claim.reading:
+        return f"In {miss}"
+    printed, exact = outcome.reread[-1]
     return (
-        f"In {_case(setting)}, the {quantity.label} is {num(exact)}, but {claim.lead_in(quantity)} "
-        f"{num(printed)}: {gap}. The {corrected} gives {num(claim.correction.value(setting))}."
+        f"For {claim.reading.name}, in {_case(claim.reading.cases[-1])}, the {quantity.label} is "
+        f"{num(exact)}, and {claim.lead_in(quantity)} {num(printed)}. "
+        f"Under this book's conventions, in {miss}"
     )
 
 
@@ -80,20 +96,15 @@ def _simulated(row: Row) -> str:
 
 def _found(claim: Claim, check: Check, row: Row) -> str:
     """Say what one check found."""
-    label = _capital(row.label)
+    label = _with_links(_capital(row.label))
     if isinstance(check, Proof):
-        code = inspect.getsource(check.holds)
-        return (
-            f"\n*Proved for every k:* {row.label}. Here `sp` is SymPy, the letters are its "
-            "symbols, `same` is equality at all their values, and `paper` has the formulas that "
-            f"the figures use.\n\n```python\n{code}```"
-        )
+        return f"\n*Proved:* {row.label}.\n\n```python\n{inspect.getsource(check.holds)}```"
     if not isinstance(check, Quantity):
         return f"- {label}: {row.note}." if row.note else f"- {label}."
     if row.tasks:
         label += f", between tasks {row.tasks // 2:,} and {row.tasks:,}"
     formula = "" if row.printed is None else f"; {claim.lead_in(check)} {num(row.printed)}"
-    return f"- {label}: the exact value is {num(row.exact)}{formula}.{_simulated(row)}"
+    return f"- {label}: the exact value is {num(row.exact)}{_with_links(formula)}.{_simulated(row)}"
 
 
 def _numbers(outcome: Outcome) -> str:
@@ -103,36 +114,33 @@ def _numbers(outcome: Outcome) -> str:
     return _blocks(
         f"*At this page's parameters{changes}:*",
         "\n".join(found),
-        claim.aside(outcome.setting) if claim.aside else "",
+        _PROOFS if any(isinstance(check, Proof) for check in claim.checks) else "",
         _RECONSTRUCTED if claim.reconstructed else "",
     )
 
 
 def _under_its_equation(outcome: Outcome) -> str:
     claim = outcome.claim
-    anchor, name = f'<a id="verdict-{claim.name}"></a>', claim.topic or claim.source
-    example = _counterexample(outcome, f"claims.ipynb#finding-{claim.name}")
-    numbers = [_numbers(outcome), f"[How we checked this](claims.ipynb#claim-{claim.name})."]
-    fold = '<details class="claim-mark"><summary>{}</summary>'.format
-    if _standing(claim) != "finding":
-        said = f"{claim.statement} {claim.remark}", example
-        return _blocks(fold(f"{anchor}{name} {_mark(claim)}"), *said, *numbers, "</details>")
     return _blocks(
-        f'<blockquote class="verdict">{anchor}',
-        f"{_mark(claim)} **A finding on {name}.** {claim.remark}",
-        example,
-        _blocks(fold("Its numbers on this page"), *numbers, "</details></blockquote>"),
+        f'<details class="claim-mark"><summary><a id="verdict-{claim.name}"></a>'
+        f"{claim.topic or claim.source} {_mark(claim)}</summary>",
+        _with_links(f"{claim.statement} {claim.remark}"),
+        _evidence(outcome, f"claims.ipynb#finding-{claim.name}"),
+        _numbers(outcome),
+        f"[How we checked this](claims.ipynb#claim-{claim.name}).",
+        "</details>",
     )
 
 
 def marks(outcomes: Iterable[Outcome]) -> str:
-    """Return a row of small marks, each of which opens to its numbers. A finding gets a box."""
+    """Return a row of small marks, each of which opens to its numbers."""
     return _blocks('<div class="claim-marks">', *map(_under_its_equation, outcomes), "</div>")
 
 
 def finding(outcome: Outcome) -> str:
-    """Return how a formula differs, and the counterexample that shows it."""
-    return _blocks(f"{_mark(outcome.claim)} {outcome.claim.remark}", _counterexample(outcome))
+    """Return why a formula misses the exact value, and the cases that show it."""
+    claim = outcome.claim
+    return _blocks(f"{_mark(claim)} {_with_links(claim.remark)}", _evidence(outcome))
 
 
 def details(outcome: Outcome) -> str:
@@ -141,13 +149,16 @@ def details(outcome: Outcome) -> str:
     cases = [
         [_case(s), *map(num, pair)] for s, pair in zip(claim.cases, outcome.cases, strict=True)
     ]
+    if reading := claim.reading:
+        reread = zip(reading.cases, outcome.reread, strict=True)
+        cases += [[f"for {reading.name}: {_case(s)}", *map(num, pair)] for s, pair in reread]
     heading = [f"fixed case: {outcome.rows[0].label}", "formula", "exact"]
     return _blocks(
         f'<div class="claim"><a id="{claim.name}"></a><a id="claim-{claim.name}"></a>',
         "<details><summary>",
         f"{_mark(claim)} **{_capital(claim.source)}.** {claim.statement}",
         "</summary>",
-        f"{claim.remark} {_linked('See it in its chapter', claim.link)}.",
+        f"{_with_links(claim.remark)} {_linked('See it in its chapter', claim.link)}.",
         _numbers(outcome),
         table(heading, cases) if cases else "",
         "</details></div>",
@@ -167,12 +178,14 @@ def contents(topics: Mapping[str, str]) -> str:
 
 
 def tally() -> str:
-    """Count the verdicts on the paper's claims."""
-    count = collections.Counter(_standing(claim) for claim in CLAIMS.values() if claim.in_paper)
+    """Count the claims, and the verdicts on those that are the paper's."""
+    count = collections.Counter(claim.verdict for claim in CLAIMS.values() if claim.in_paper)
     return (
-        f"Of {count.total()} claims, {count['exact']} are exact, {count['approximate']} become "
-        f"exact in the limit that the paper states, and {count['bound']} are bounds. We have "
-        f"{count['finding']} findings, which touch {count['finding'] + count['inherited']} "
-        f"claims; {count['slip']} claims have a slip, and {count['undecided']} depends on a "
+        f"This page lists {len(CLAIMS)} claims: {count.total()} from the pages of the paper that "
+        f"we have seen, and {len(CLAIMS) - count.total()} further ones that this book makes. Of "
+        f"the paper's, {count[Verdict.EXACT]} are exact, {count[Verdict.APPROXIMATE]} become exact "
+        f"for many tasks, and {count[Verdict.BOUND]} are bounds. Another "
+        f"{count[Verdict.OTHER_READING]} hold under a reading other than this book's, "
+        f"{count[Verdict.SLIP]} have a slip, and {count[Verdict.UNDECIDED]} depends on a "
         "definition that we have not seen."
     )
