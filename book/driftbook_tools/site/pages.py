@@ -54,6 +54,11 @@ def _markdown(text: str) -> Cell:
     return {"cell_type": "markdown", "metadata": {}, "source": to_myst(text)}
 
 
+def _generated(text: str, number: int) -> Cell:
+    """Return what a cell said, in a place where a live chapter can say it again."""
+    return _markdown(f'<div class="generated" data-cell="{number}">\n\n{text}\n\n</div>')
+
+
 def _copyable(text: str, language: str, kind: str) -> str:
     """Return a block of code, to which Sphinx adds a copy button."""
     return f"```{{code-block}} {language}\n:class: {kind}\n\n{text.strip()}\n```"
@@ -124,7 +129,7 @@ class Page:
         ]
         return "\n\n".join(blocks)
 
-    def _cells(self, cell: Cell) -> list[Cell]:
+    def _cells(self, cell: Cell, number: int) -> list[Cell]:
         """Split a cell into its code, and the prose and figures that it generated."""
         if cell["cell_type"] != "code":
             again = re.compile(r"^<!-- figure: ([\w-]+) -->$", re.MULTILINE)
@@ -135,13 +140,15 @@ class Page:
             if mark is None and output.get("name") != "stderr":
                 kept.append(output)
             elif mark == {}:
-                generated.append(_markdown(output["data"]["text/markdown"]))
+                generated.append(_generated(output["data"]["text/markdown"], number))
             elif mark and "figure" in mark:
                 generated.append(_markdown(self._figure(mark["figure"]["name"])))
+        if not any('class="generated"' in each["source"] for each in generated):
+            generated.insert(0, _generated("", number))  # it may speak at other parameters
         figures = {tag.removeprefix("figure:") for tag in tags if tag.startswith("figure:")}
         if tags & _HIDDEN_CELLS or figures - self._figures.keys():
             return generated
-        code = cell | {"outputs": kept}
+        code = cell | {"outputs": kept, "metadata": {"tags": [*sorted(tags), f"cell-{number}"]}}
         return [*generated, code] if "hide-input" in tags else [code, *generated]
 
     def _fold(self, cells: list[Cell], parts: list[list[Cell]]) -> None:
@@ -169,7 +176,7 @@ class Page:
     def chapter(self) -> str:
         """Return a chapter as the JSON of a notebook."""
         notebook = notebooks.read(self._folder / "executed" / f"{self._name}.ipynb")
-        parts = [self._cells(cell) for cell in notebook["cells"]]
+        parts = [self._cells(cell, number) for number, cell in enumerate(notebook["cells"])]
         self._fold(notebook["cells"], parts)
         cells = [part for each in parts for part in each]
         title, _, rest = cells[0]["source"].partition("\n")
