@@ -42,6 +42,8 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - driftbook_tools.site.extension
+    # Pages that have joined others. People cite figures by address, so the old ones lead on.
+    redirects: {book/cross-checks: book/exact, book/regimes: book/survives}
     project: driftbook
     language: en
     nitpicky: true

@@ -6,6 +6,7 @@
 
 import importlib.util
 import os
+import posixpath
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -45,24 +46,18 @@ def _read_only_listed_pages(_: Sphinx, config: Config) -> None:
     config.include_patterns = [name + end for name in listed for end in ("", *config.source_suffix)]
 
 
-def _add_scripts(app: Sphinx, _page: str, _template: str, context: dict[str, Any], _: Any) -> None:
-    if '<div id="explorer"' in context.get("body", "") and app.builder.name == "html":
-        app.add_css_file("explorer.css", priority=900)
-        for part in ("-model", "-text", "-address", "-chart", ""):
-            app.add_js_file(f"explorer{part}.js", loading_method="defer")
-    if 'class="live-open"' in context.get("body", ""):
-        app.add_css_file("live.css", priority=900)
-        app.add_js_file("live.js", loading_method="defer")
-
-
-def _write_redirect(site: Path, front_page: str) -> None:
-    """Lead from the site's root to the front page, keeping the explorer's query and the anchor."""
-    (site / "index.html").write_text(
+def _redirect(site: Path, gone: str, heir: str) -> None:
+    """Lead from a page that is not there to another, keeping the query and the anchor."""
+    address = posixpath.relpath(f"{heir}.html", posixpath.dirname(gone) or ".")
+    (site / f"{gone}.html").write_text(
         f'<!DOCTYPE html><html lang="en"><title>driftbook</title>\n'
-        f'<script>location.replace("{front_page}" + location.search + location.hash)</script>\n'
-        f'<noscript><meta http-equiv="refresh" content="0; url={front_page}"></noscript>\n',
+        f'<script>location.replace("{address}" + location.search + location.hash)</script>\n'
+        f'<noscript><meta http-equiv="refresh" content="0; url={address}"></noscript>\n',
         encoding="utf-8",
     )
+    old, new = (site / "notebooks" / f"{Path(page).name}.ipynb" for page in (gone, heir))
+    if new.is_file() and not old.exists():
+        shutil.copyfile(new, old)
 
 
 class _SiteBuild:
@@ -89,6 +84,17 @@ class _SiteBuild:
         is_chapter = Path(app.env.doc2path(docname)).suffix == ".ipynb"
         source[0] = page.chapter() if is_chapter else page.manual_page(source[0])
 
+    def add_scripts(self, app: Sphinx, _: str, __: str, context: dict[str, Any], ___: Any) -> None:
+        body = context.get("body", "") if app.builder.name == "html" else ""
+        if '<div id="explorer"' in body:
+            app.add_css_file("explorer.css", priority=900)
+            for part in ("-model", "-text", "-address", "-chart", ""):
+                app.add_js_file(f"explorer{part}.js", loading_method="defer")
+        if 'class="generated"' in body:
+            for folder in self._folder.glob("live/book-*"):
+                app.add_css_file("live.css", priority=900)
+                app.add_js_file("live.js", 500, "defer", **{"data-folder": folder.name})
+
     def finish(self, app: Sphinx, error: Exception | None) -> None:
         site = Path(app.outdir)
         with self._open:
@@ -97,8 +103,9 @@ class _SiteBuild:
                     if (self._folder / name).is_dir():
                         shutil.copytree(self._folder / name, site / name, dirs_exist_ok=True)
                 _copy_mathjax(site / "_static" / "mathjax")
-                if app.config.root_doc != "index":
-                    _write_redirect(site, f"{app.config.root_doc}.html")
+                for gone, heir in {"index": app.config.root_doc, **app.config.redirects}.items():
+                    if gone not in app.env.found_docs and heir in app.env.found_docs:
+                        _redirect(site, gone, heir)
                 (site / ".nojekyll").touch()  # or GitHub Pages would drop _static
             manifest.write_manifest(site, "", manifest.files_under(site) - self._foreign)
 
@@ -107,10 +114,11 @@ def setup(app: Sphinx) -> dict[str, Any]:
     """Register the extension."""
     build = _SiteBuild()
     app.add_domain(Places)
+    app.add_config_value("redirects", {}, "html")
     app.connect("config-inited", _read_only_listed_pages, priority=950)  # once _toc.yml is read
     app.connect("builder-inited", build.start, priority=100)
     app.connect("env-get-outdated", lambda _, env, *changes: list(env.found_docs))
     app.connect("source-read", build.read)
-    app.connect("html-page-context", _add_scripts)
+    app.connect("html-page-context", build.add_scripts)
     app.connect("build-finished", build.finish, priority=900)
     return {"version": __version__, "parallel_read_safe": False}
