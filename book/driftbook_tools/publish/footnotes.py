@@ -30,10 +30,10 @@ def held(fixed: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def on_page(given: Mapping[str, Any], own: Mapping[str, Mapping[str, Any]]) -> str:
-    """Say what a page ran with, and which of its figures hold values of their `own`."""
+    """Say what a page ran with, and which of its figures, by title, hold values of their `own`."""
     figures: dict[str, list[str]] = {}
-    for name, values in own.items():
-        figures.setdefault(prose.assignments(values), []).append(f"`{name}`")
+    for title, values in own.items():
+        figures.setdefault(prose.assignments(values), []).append(f"“{title}”")
     holding = [f"{values} in {prose.listed(names)}" for values, names in figures.items() if values]
     notes = [f"This page ran with {prose.assignments(given)}."]
     if holding:
@@ -58,13 +58,13 @@ def on_given(about: Mapping[str, Any], given: Mapping[str, Any], unused: Contain
 
 def on_values(plot: Plot, setting: Setting | None, runs: int, seed: int) -> list[str]:
     """Say where the dots come from, and where dots or printed curves could mislead."""
-    notes = []
+    notes, kinds = [], {row[2] for row in plot.rows}
     if plot.has_simulation:
         notes.append(f"Dots are means of up to {runs:,} runs, seed {seed}.")
-        if setting and has_heavy_tails(setting):
-            notes.append("This near the stability edge the bands mislead: trust the exact values.")
     elif plot.wants_simulation:
         notes.append("Simulation would be inconclusive or too slow here, and is left out.")
-    if setting and setting.drift != RandomWalk() and any(r[2] == "printed" for r in plot.rows):
+    if setting and "simulated" in kinds and has_heavy_tails(setting):
+        notes.append("This near the stability edge the bands mislead: trust the exact values.")
+    if setting and setting.drift != RandomWalk() and "printed" in kinds:
         notes.append("The printed curves assume the random walk.")
     return notes
