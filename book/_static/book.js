@@ -6,6 +6,19 @@ for (const address of document.querySelectorAll(".figure-address pre")) {
   address.textContent = new URL(address.textContent, location.href.split(/[?#]/)[0]);
 }
 
+// The search knows each numbered place by one name, and reads the query after this script has run.
+const SPELLINGS = [
+  [/^(?:eqn?|equation|formula)?\.?\s*\((E?\d+)\)$/i, "Equation ($1)"],
+  [/^(?:eqn?|equation|formula)\.?\s*(E?\d+)$/i, "Equation ($1)"],
+  [/^fig(?:ure)?\.?\s*(\d+)$/i, "Figure $1"],
+  [/^(?:§|sec|section|appendix)\.?\s*(A[.\d]*\d)\.?$/i, "$1"],
+];
+if (document.getElementById("search-results")) {
+  const query = new URLSearchParams(location.search).get("q")?.trim() ?? "";
+  const known = SPELLINGS.find(([pattern]) => pattern.test(query));
+  if (known) history.replaceState(null, "", `?q=${encodeURIComponent(query.replace(...known))}`);
+}
+
 // A centred equation keeps the width of its tag free on both sides, which a phone cannot spare.
 if (window.MathJax && matchMedia("screen and (max-width: 600px)").matches) {
   MathJax.chtml = { displayAlign: "left" };

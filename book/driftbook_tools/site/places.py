@@ -17,10 +17,14 @@ _IMPORTANT = 0  # the priority that Sphinx's search ranks above the API and the 
 Place = tuple[str, str, str]  # its kind, its name and its anchor
 
 
+def _anchor(node: nodes.Element, start: str) -> str:
+    return next(each for each in node["ids"] if each.startswith(start))
+
+
 def _equations(document: nodes.document) -> Iterator[Place]:
     for equation in document.findall(nodes.math_block):
         if tag := re.search(r"\\tag\{(\w+)\}", equation.astext()):
-            yield "equation", f"Equation ({tag[1]})", f"eq-{tag[1].lower()}"
+            yield "equation", f"Equation ({tag[1]})", _anchor(equation, "eq-")
 
 
 def _definitions(document: nodes.document) -> Iterator[Place]:
@@ -30,8 +34,8 @@ def _definitions(document: nodes.document) -> Iterator[Place]:
         anchor = nodes.make_id(f"term {term}")
         in_table = isinstance(bold.parent.parent, nodes.entry)
         if _TERM.fullmatch(term) and not in_table and anchor not in document.ids:
-            bold["ids"].append(anchor)
-            document.ids[anchor] = bold
+            bold.parent["ids"].append(anchor)  # the term often ends the words that define it
+            document.ids[anchor] = bold.parent
             rest = bold.parent.children[bold.parent.index(bold) + 1 :]
             short = _ABBREVIATION.match("".join(node.astext() for node in rest))
             yield "definition", f"{term} {short[0].strip()}" if short else term, anchor
@@ -40,22 +44,19 @@ def _definitions(document: nodes.document) -> Iterator[Place]:
 def _phrases(document: nodes.document, places: list[Place]) -> Iterator[tuple[str, str]]:
     """Yield what a reader may type, with its anchor, where a search for words would miss it."""
     for kind, name, anchor in places:
-        if kind == "equation":
-            yield anchor.replace("-", ""), anchor
-        elif short := re.search(r"\((\w+)\)", name):
+        if kind == "definition" and (short := re.search(r"\((\w+)\)", name)):
             yield short[1], anchor
     for raw in document.findall(nodes.raw):
         for anchor, title in re.findall(r'<a id="([\w-]+)" title="([^"]+)"', raw.astext()):
             yield from ((phrase.strip(), anchor) for phrase in title.split(";"))
     for figure in document.findall(nodes.container):
         if "drift-figure" in figure["classes"]:
-            anchor = next(each for each in figure["ids"] if each.startswith("fig-"))
+            anchor = _anchor(figure, "fig-")
             number, _, title = figure.next_node(nodes.strong).astext().partition(". ")
-            name, brief = anchor.removeprefix("fig-"), number.replace("Figure", "Fig.")
-            spellings = [number, brief, brief.replace(".", ""), title.removesuffix(".")]
+            name = anchor.removeprefix("fig-")
             # A name that is in the title is found by its words, and must not outrank a definition.
             names = (each for each in (name, name.replace("-", " ")) if each not in title.lower())
-            yield from ((each, anchor) for each in (*spellings, *names))
+            yield from ((each, anchor) for each in (number, title.removesuffix("."), *names))
 
 
 class Places(Domain):
