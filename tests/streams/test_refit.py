@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeRegressor
 
 import driftbook as db
 
@@ -20,15 +19,14 @@ def arrays(sizes=(30, 12, 50, 21, 40, 17), dim=4):
     return x, 5 + y + rng.standard_normal(len(y)), task
 
 
-def walk_forward(stream, agent, model, standardise=True):
+def walk_forward(stream, agent, model):
     losses = []
     for k, replay in enumerate(agent.replay_matrix(stream.tasks)[:-1]):
         weights = replay[stream.task] / np.bincount(stream.task)[stream.task]
         past, ahead, x = weights > 0, stream.task == k + 1, stream.x
-        if standardise:
-            x = x[:, np.ptp(x[past], axis=0) > 0]
-            scaler = StandardScaler(with_mean=model.fit_intercept)
-            x = scaler.fit(x[past], sample_weight=weights[past]).transform(x)
+        x = x[:, np.ptp(x[past], axis=0) > 0]
+        scaler = StandardScaler(with_mean=model.fit_intercept)
+        x = scaler.fit(x[past], sample_weight=weights[past]).transform(x)
         model.fit(x[past], stream.y[past], sample_weight=weights[past])
         losses.append(np.mean((model.predict(x[ahead]) - stream.y[ahead]) ** 2) / 2)
     return losses
@@ -111,13 +109,6 @@ def test_columns_far_from_zero_cost_no_digits():
     x[:, 3] += 1e9
     far = db.refit(db.Stream(x, y + 1e8, task), db.JTL)
     np.testing.assert_allclose([far.loss, far.baseline], [near.loss, near.baseline], rtol=1e-7)
-
-
-def test_it_fits_a_fresh_copy_of_the_readers_estimator():
-    stream, tree = db.Stream(*arrays()), DecisionTreeRegressor(max_depth=2, random_state=0)
-    found = db.refit(stream, db.Decay(0.5), estimator=tree)
-    assert (hasattr(tree, "tree_"), found.penalty) == (False, None)
-    np.testing.assert_allclose(found.loss, walk_forward(stream, db.Decay(0.5), tree, False))
 
 
 class OneGuess(LinearRegression):

@@ -1,6 +1,5 @@
 """Fit afresh after each task, on the past alone, and score the fit on the task that comes next."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,8 +7,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from driftbook.model.agents import Agent
-from driftbook.model.validation import LARGEST, SMALLEST, Array, finite_array, invalid, real
+from driftbook.model.validation import LARGEST, SMALLEST, Array, invalid, real
+from driftbook.streams import estimators
 from driftbook.streams.stream import Stream
+from driftbook.support.progress import progress_bar
 
 PENALTIES = (0.1, 0, 0.001, 0.01, 1, 10)  # the first holds until a task has been scored
 MAX_SIZE = 10**8  # tasks × features²: each task keeps a matrix
@@ -89,16 +90,21 @@ def _least_squares(stream: Stream, replay: Array, penalties: Array) -> Array:
     return np.array(losses) / 2
 
 
-def _estimated(stream: Stream, weights: Array, k: int, estimator: Any) -> float:
-    """Return the loss on task k + 1 of a copy of the estimator, with these weights on tasks."""
-    by_row = (weights / np.bincount(stream.task))[stream.task]
-    past, ahead, model = by_row > 0, stream.task == k + 1, copy.deepcopy(estimator)
-    model.fit(stream.x[past], stream.y[past], sample_weight=by_row[past])
-    name, allowed = "the estimator's predictions", "one number for each row"
-    guesses = finite_array(name, model.predict(stream.x[ahead]), allowed).ravel()
-    if len(guesses) != ahead.sum():
-        raise invalid(name, guesses, allowed)
-    return float(np.mean((guesses - stream.y[ahead]) ** 2) / 2)
+def _estimated(stream: Stream, agent: Agent, replay: Array, estimator: Any) -> Array:
+    """Return the estimator's loss on each next task."""
+    if isinstance(estimator, type) or not all(hasattr(estimator, n) for n in ("fit", "predict")):
+        raise invalid("estimator", estimator, "an object with fit and predict, such as Ridge()")
+    if not (estimators.weights_keyword(estimator) or all(map(estimators.is_even, replay))):
+        raise estimators.NoWeightsError(
+            f"{agent} weighs tasks unequally, and the estimator's fit takes no sample_weight; "
+            "it can run ITL, a Window or JTL"
+        )
+    losses = []
+    with progress_bar(len(replay), f"Refitting for {agent}") as bar:
+        for k, weights in enumerate(replay):
+            losses.append(estimators.next_loss(stream, estimator, weights, k))
+            bar.update()
+    return np.array(losses)
 
 
 def refit(
@@ -110,6 +116,7 @@ def refit(
     After task k, least squares is fitted to all rows of tasks 1..k, held out or not. A row of task
     j has weight w_j/n_j, where w are the agent's replay weights, which sum to 1, and n_j counts the
     task's rows. No later row plays a part. The intercept is the stream's constant column, if any.
+    Ages count the stream's periods, and a policy with no rows in its span takes the latest task.
 
     Parameters
     ----------
@@ -118,8 +125,11 @@ def refit(
         it is whichever of 0, 0.001, 0.01, 0.1, 1 and 10 has done best on the tasks already scored,
         and 0.1 at first. At 0, rows that leave the fit open give the least standardised weights.
     estimator
-        Your own model, with ``fit(x, y, sample_weight=…)`` and ``predict(x)``. Each fit is of a
-        fresh copy, on the stream's arrays as they are, and with weights that sum to 1.
+        Your own model, with ``fit(x, y)`` and ``predict(x)``. Each fit is of an unfitted copy, on
+        the stream's ``raw_x`` and ``raw_y``: a table's own units, with no column of ones. Unequal
+        weights are passed as ``sample_weight``, with a mean of 1. A model that takes none gets the
+        plain rows, and cannot run a `Decay`. A classifier of two classes is scored on its
+        probability. The losses are still in the units of ``stream.y``.
     """
     if not isinstance(stream, Stream) or stream.tasks < 2:
         raise invalid("stream", stream, "a Stream of two tasks or more, as read_stream returns")
@@ -131,12 +141,9 @@ def refit(
     so_far = (levels * rows).cumsum() / rows.cumsum()
     baseline = (covariances[1:, -1, -1] + (levels[1:] - so_far[:-1]) ** 2) / 2
     if estimator is not None:
-        if isinstance(estimator, type) or not {"fit", "predict"} <= set(dir(estimator)):
-            raise invalid("estimator", estimator, "an object with fit and predict, such as Ridge()")
         if penalty is not None:
             raise invalid("penalty", penalty, "left out with an estimator, which has its own")
-        own = [_estimated(stream, weights, k, estimator) for k, weights in enumerate(replay)]
-        return Refit(np.array(own), baseline, None)
+        return Refit(_estimated(stream, agent, replay, estimator), baseline, None)
     penalties = np.array(PENALTIES if penalty is None else [real("penalty", penalty, 0, LARGEST)])
     losses = _least_squares(stream, replay, penalties)
     chosen = np.append(0, losses.cumsum(axis=0)[:-1].argmin(axis=1))
