@@ -3,13 +3,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 import driftbook as db
-from driftbook.questions.scores import SCORES, is_clear, split_held_out
+from driftbook.questions.scores import is_clear
 from driftbook.questions.standings import Doubt, rank_refits
 from driftbook.streams.refit import Refit
 from driftbook_tools import notebooks
-from driftbook_tools.advice import columns
 from driftbook_tools.cli.advice_numbers import as_data
 
 THREE = [db.ITL, db.FINETUNE, db.JTL]
@@ -23,7 +23,7 @@ def drifting(rows=100, tasks=16, drift=1.0, noise=0.5):
     return pd.DataFrame(x, columns=["a", "b", "c"]).assign(y=y, task=task)
 
 
-def advised(frame, agents=THREE, **options):
+def advised(frame, agents=None, **options):
     return db.advise(db.read_stream(frame, target="y", by="task"), agents=agents, **options)
 
 
@@ -43,23 +43,17 @@ def test_a_clear_lead_is_beyond_chance_and_a_hundredth_of_the_loss():
     assert not is_clear(lead=0, stderr=0, loss=0)
 
 
-def test_strong_drift_gives_both_kinds_of_verdict_and_no_warning():
-    advice = advised(drifting(tasks=60))
-    assert (advice.best("refit"), advice.decided("refit")) == (db.ITL, True)
-    assert (advice.best(), advice.decided()) == (db.FINETUNE, True)
-    assert as_data(advice)["warnings"] == []
+def test_strong_drift_gives_a_verdict_and_no_warning():
+    advice = advised(drifting(tasks=60), THREE)
+    assert (advice.best(), advice.decided(), advice.odd_task) == (db.ITL, True, None)
+    assert advice.headline.startswith("Refit each task on the last task alone.")
+    assert "Warning" not in said(advice)
 
 
 def test_on_pure_noise_nothing_beats_guessing_the_mean():
     advice = advised(drifting(rows=20).assign(y=np.random.default_rng(1).normal(size=320)))
-    assert {advice.doubt(score) for score in (*SCORES, "refit")} == {Doubt.MEAN}
+    assert advice.doubt() is Doubt.MEAN
     assert "Do not refit" in said(advice)
-
-
-def test_the_baseline_of_each_score_is_that_of_a_model_that_stays_at_the_mean():
-    stream = db.read_stream(drifting(), target="y", by="task")
-    blocks, still = split_held_out(stream)[1], db.backtest(stream, db.JTL, step_size=1e-15, steps=1)
-    np.testing.assert_allclose(blocks.baseline(), blocks.losses(still), rtol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +64,7 @@ def test_the_baseline_of_each_score_is_that_of_a_model_that_stays_at_the_mean():
         (8 * [1.1], 1.005, Doubt.MEAN),
         (5 * [1.1], 100, Doubt.FEW),
         (4 * [1.5, 0.7], 100, Doubt.CHANCE),
-        ([1, 1, 1, 1, 1000, 1, 1, 1], 100, Doubt.CHANCE),
+        ([1, 1, 1, 1, 1000, 1, 1, 1], 100, Doubt.UNEVEN),
         ([1, 2, 4, 3, 40, 2, 5, 3, 4, 6, 9, 8], 100, None),
     ],
 )
@@ -87,29 +81,10 @@ def test_the_standard_error_over_tasks_is_near_the_spread_over_fresh_tasks(liken
     assert 0.8 < ratio < 1.15  # one lag, at Bartlett's weight, gives √(3/4) where neighbours agree
 
 
-@pytest.mark.parametrize("value", [45, 999])
-def test_an_outlier_that_caps_the_step_size_is_named_and_gives_sgd_no_verdict(value):
-    frame = drifting()
-    frame.loc[2, "b"] = value
-    advice = advised(frame)
-    assert advice.doubt() in (Doubt.EDGE, Doubt.MEAN)
-    assert "'b'" in as_data(advice)["warnings"][0]
-    assert "standard deviations from the rest in 'b'" in said(advice)
-
-
-def test_an_outlier_in_the_target_gives_no_verdict_and_is_not_met_by_guessing():
-    frame = drifting(rows=60, tasks=12, drift=0.3)
-    for row in range(400, 420, 4):  # in blocks that train, that tune and that score
-        advice = advised(frame.assign(y=frame.y.mask(frame.index == row, 2000)))
-        assert not advice.decided() or advice.best() == db.FINETUNE
-        assert not advice.decided("refit")
-        assert advice.headline.startswith("Check the far-out values")
-
-
 def test_three_tasks_give_no_standard_error_for_a_refit():
     advice = advised(drifting(tasks=3))
-    assert advice.doubt("refit") is Doubt.FEW
-    assert set(as_data(advice)["refit"]["stderr"].values()) == {None}
+    assert advice.doubt() is Doubt.FEW
+    assert set(as_data(advice, advice.stream)["stderr"].values()) == {None}
     assert "% ±" not in str(advice)
 
 
@@ -119,7 +94,7 @@ def test_rounding_does_not_break_a_tie():
 
 def test_the_range_of_a_close_call_is_that_of_the_ratio_of_errors():
     advice = advised(drifting(rows=6, drift=0.3), agents=[db.ITL, db.Decay(0.5)])
-    best, rival = advice.ranking("refit")
+    best, rival = advice.ranking()
     ratio, reach = rival.rmse / best.rmse, 2.5 * rival.stderr / rival.gap
     lower, higher = map(float, re.search(r"from (\S+)% lower to (\S+)%", said(advice)).groups())
     expected = ratio ** (1 - reach), ratio ** (1 + reach)
@@ -132,35 +107,69 @@ def test_the_chapters_early_leader_is_what_advise_says_on_the_early_tasks():
     for name, stream in names["streams"].items():
         early = stream.task <= (stream.tasks - 1) // 2
         past = db.Stream(*(a[early] for a in (stream.x, stream.y, stream.task, stream.held_out)))
-        advice = db.advise(past, step_size=1e-3, steps=1)
-        assert advice.best("refit") == names["policies"][names["chosen"][name]]
+        advice = db.advise(past)
+        assert advice.best() == names["policies"][names["chosen"][name]]
 
 
-def test_a_lead_that_fades_when_the_halves_are_swapped_is_not_clear():
-    advice = db.advise(db.read_stream("weather"), agents=THREE)
-    best, second, third = advice.standings["next"]
-    assert (best.agent, round(second.gap / second.stderr, 1)) == (db.ITL, 3.9)
-    assert (second.doubt, third.behind, advice.decided("next")) == (Doubt.SWAP, True, False)
-    assert "other training rows do not confirm it" in " ".join(advice.details.split())
+@pytest.mark.parametrize("baseline", [1, 100])
+def test_a_gap_of_several_times_is_never_a_tie(baseline):
+    best, rival = ranked(8 * [1], [1, 1, 1, 1, 500, 1, 1, 1], baseline=baseline)
+    assert (best.behind, rival.behind, rival.doubt is None) == (False, True, False)
 
 
-def test_a_step_size_that_is_unstable_on_the_other_half_gives_no_verdict():
-    stream = db.read_stream(drifting(), target="y", by="task")
-    x = stream.x.copy()
-    x[stream.scoring_rows[0][0], 0] = 25
-    advice = db.advise(db.Stream(x, stream.y, stream.task, stream.held_out), step_size=0.1)
-    assert advice.doubt() is Doubt.SWAP
+@pytest.mark.parametrize("estimator", [None, Ridge()])
+@pytest.mark.parametrize(("column", "task"), [("y", 0), ("y", 6), ("b", 6), ("b", 11)])
+def test_a_wild_task_is_named_with_what_the_others_show(column, task, estimator):
+    frame = drifting(rows=12, tasks=12, drift=0.1)
+    frame.loc[12 * task + 4, column] = 900
+    advice = advised(frame, estimator=estimator)
+    rest = frame[frame.task != task]
+    x = rest[["a", "b", "c"]].assign(**{} if estimator else {"one": 1})
+    by_hand = db.Stream(x, rest.y, rest.task, periods=rest.task.unique())
+    others = db.advise(by_hand, estimator=estimator).ranking()
+    assert (advice.odd_task, advice.doubt()) == (task, Doubt.ONE_TASK)
+    assert [e.loss for e in advice.without.ranking()] == pytest.approx([e.loss for e in others])
+    text = said(advice)
+    assert f"Without task {task}, which sways these errors, {others[0].agent} leads" in text
+    assert f"in '{column}' on line {12 * task + 5}." in text
+    assert "*" not in text
+    assert "%" not in advice.headline
+    assert as_data(advice, advice.stream)["without"]["task"] == task + 1
 
 
-def test_the_order_of_a_panel_changes_the_warning_and_not_the_refit():
-    rng = np.random.default_rng(0)
-    index = pd.MultiIndex.from_product(
-        [[f"shop{c}" for c in "abcdefghijklmnop"], range(8), range(12)]
+def test_a_lasting_change_is_not_blamed_on_one_task():
+    frame = drifting(rows=12, tasks=12, drift=0.1)
+    assert advised(frame.assign(y=frame.y + 100 * (frame.task > 5))).odd_task is None
+
+
+def test_the_error_to_expect_is_that_of_the_recent_tasks():
+    frame = drifting(rows=30, tasks=24, drift=0)
+    advice = advised(frame.assign(y=frame.y + 100 * 1.15**frame.task))
+    recent = advice.stream.scale * np.sqrt(2 * db.refit(advice.stream, db.ITL).loss[-6:])
+    assert advice.ranking()[0].rmse < recent.min()
+    assert advice.headline.split("\n")[1] == (
+        f"Expect an error of {np.sqrt(np.mean(recent**2)):.0f} or more in y: the last 6 tasks had "
+        f"{recent.min():.0f} to {recent.max():.0f}, and rising."
     )
-    frame = index.to_frame(index=False, name=["shop", "task", "month"])
-    frame["y"] = rng.normal(0, 10, 16).repeat(96) + frame.month + rng.standard_normal(1536)
-    by_shop, by_month = advised(frame), advised(frame.sort_values(["task", "month"]))
-    assert "whole categories of 'shop'" in said(by_shop)
-    assert columns.unseen_categories(by_month.stream) == []
-    assert as_data(by_shop)["refit"]["loss"] == pytest.approx(as_data(by_month)["refit"]["loss"])
-    assert by_shop.headline == by_month.headline
+
+
+@pytest.mark.parametrize(("drift", "winner"), [(1, db.ITL), (1e-6, db.JTL)])
+def test_on_a_walk_the_law_says_why_the_winner_won(drift, winner):
+    setting = db.Setting(dim=3, tasks=60, drift_cov=drift, noise_std=0.3)
+    drawn = db.sample_stream(setting, rows=20, seed=0)
+    # A walk starts at zero, where a slow one leaves nothing to learn.
+    stream = db.Stream(drawn.x, drawn.y + drawn.x.sum(axis=1), drawn.task)
+    advice = db.advise(stream, agents=[db.ITL, db.JTL])
+    assert advice.best() == winner
+    rate = db.estimate_drift(advice.stream).decay
+    assert re.search(rf"Why: .* calls for Decay\({round(rate, 2):g}\)", said(advice))
+
+
+def test_where_the_law_disagrees_it_explains_nothing():
+    frame = drifting(drift=0)
+    seasons = frame.assign(y=frame.y + 2 * frame.a * np.cos(np.pi * frame.task / 3))
+    last_year = db.Agent("a year ago", lambda k: np.arange(k) == (k - 6 if k > 5 else k - 1))
+    advice = advised(seasons, [db.ITL, last_year])
+    assert advice.best() == last_year
+    assert "Drift and noise alone would pick ITL instead" in said(advice)
+    assert "Why" not in said(advice)

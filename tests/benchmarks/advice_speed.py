@@ -1,4 +1,4 @@
-"""Time SGD's ranking against river, refits against scikit-learn, and `driftbook advise`."""
+"""Time `backtest` against river, refits against scikit-learn, and `driftbook advise`."""
 
 import multiprocessing
 import os

@@ -1,1 +1,1 @@
-"""Which method does best? Tune each alike, score it on the rest, and call a tie a tie."""
+"""How much of the past should a model be refitted on? Compare policies, and say so in words."""

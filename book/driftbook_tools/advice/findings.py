@@ -1,36 +1,17 @@
-"""What a comparison of agents on a stream found."""
+"""What a comparison of policies of refitting found."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from driftbook.exact.search import positive_ranges, ranges_of
-from driftbook.model.agents import FINETUNE, ITL, JTL, Agent
-from driftbook.questions.backtests import backtest
-from driftbook.questions.problem.on_stream import OnStream
+from driftbook.model.agents import Agent
+from driftbook.model.validation import Array, invalid
 from driftbook.questions.standings import Doubt, Standing, rank_refits
-from driftbook.streams.refit import Refit, refit
+from driftbook.streams.refit import Refit
 from driftbook.streams.stream import Stream
-from driftbook_tools.advice.linear_fit import LinearFit
 
-Ranges = list[tuple[int, float]]
-
-
-def jtl_wins(
-    stream: Stream, itl_step: float, jtl_step: float, tried: list[int] | None, **sgd: Any
-) -> Ranges:
-    """Return the N at which JTL beats ITL over the whole life: exactly, or of those `tried`."""
-    if tried:
-        itl, jtl = (
-            [backtest(stream, agent, step_size=size, steps=n, **sgd).lifelong_loss for n in tried]
-            for agent, size in ((ITL, itl_step), (JTL, jtl_step))
-        )
-        return ranges_of(tried, np.less(jtl, itl))
-    steps = {"step_size": jtl_step, "baseline_step": itl_step, "steps": 1}
-    problem = OnStream(stream, None, batch_size=sgd["batch_size"], **steps)
-    return positive_ranges(problem.search(JTL, ITL, lifelong=True))
+RECENT = 6  # tasks, on which the error to expect rests
 
 
 @dataclass(frozen=True)
@@ -38,64 +19,56 @@ class Findings:
     """The numbers behind `Advice`, which says what each is."""
 
     stream: Stream
-    standings: dict[str, tuple[Standing, ...]] = field(repr=False)
-    durations: Ranges
-    duration_step_size: float
-    durations_tried: list[int] | None
-    fit: LinearFit
-    blocks: int
-    steps: int
-    batch_size: int
-    runs: int | None
-    is_tuned: bool
-    seed: int = 0
-    own_step_sizes: tuple[float, float] = (np.nan, np.nan)
+    refits: list[tuple[Agent, Refit]] = field(repr=False)
+    left_out: tuple[Agent, ...] = ()
+    odd_task: int | None = None
+    without: "Findings | None" = field(default=None, repr=False)
 
     @cached_property
-    def refits(self) -> list[tuple[Agent, Refit]]:
-        """Each policy with its `refit`, in the target's units. Agents that refit alike are one."""
-        stream = self.stream
-        policies: dict[int, Agent] = {}
-        agents = [each.agent for each in self.standings["current"]]
-        for agent in sorted(agents, key=lambda a: (a != ITL, a != JTL, a != FINETUNE, a.name)):
-            policies.setdefault(hash(agent.replay_matrix(stream.tasks)[:-1].tobytes()), agent)
-        unit = getattr(stream, "scale", 1.0) ** 2
-        found = ((agent, refit(stream, agent)) for agent in policies.values())
-        return [(a, replace(f, loss=unit * f.loss, baseline=unit * f.baseline)) for a, f in found]
+    def _standings(self) -> tuple[Standing, ...]:
+        return rank_refits(self.refits)
 
-    def ranking(self, score: str = "current") -> tuple[Standing, ...]:
-        """Return the standings on ``"refit"``, or on one of SGD's three scores."""
-        return rank_refits(self.refits) if score == "refit" else self.standings[score]
+    def ranking(self, score: str = "refit") -> tuple[Standing, ...]:
+        """Return the policies from best to worst.
 
-    def best(self, score: str = "current") -> Agent:
+        Each has its ``agent``, ``loss``, ``rmse``, ``gap`` to the best, that gap's ``stderr``, and
+        whether it is ``behind``.
+        """
+        if score != "refit":
+            raise invalid("score", score, "left out, or 'refit'; compare and backtest score SGD")
+        return self._standings
+
+    def best(self, score: str = "refit") -> Agent:
         """Return the agent with the lowest loss, however small its lead."""
         return self.ranking(score)[0].agent
 
-    def doubt(self, score: str = "current") -> Doubt | None:
+    def doubt(self, score: str = "refit") -> Doubt | None:
         """Return the gravest thing that keeps the best agent from a clear win, if any does."""
-        best, *rivals = self.ranking(score)
-        doubts = [each.doubt for each in rivals or [best]]
+        doubts = {each.doubt for each in self.ranking(score)[1:]} or {Doubt.ALIKE}
+        if (rest := self.without) and (any(doubts) or rest.doubt() or rest.best() != self.best()):
+            doubts.add(Doubt.ONE_TASK)
         return next((doubt for doubt in Doubt if doubt in doubts), None)
 
-    def decided(self, score: str = "current") -> bool:
+    def decided(self, score: str = "refit") -> bool:
         """Return whether the best agent is clearly ahead of every other, and of guessing."""
         return self.doubt(score) is None
 
     @property
-    def guessing_rmse(self) -> float:
-        """The error of guessing the mean so far, on the tasks that score a refit."""
-        return float(np.sqrt(2 * self.refits[0][1].baseline.mean()))
+    def best_refit(self) -> Refit:
+        """The best agent's losses on each task but the first."""
+        return next(found for agent, found in self.refits if agent is self.best())
 
     @property
-    def critical_duration(self) -> float:
-        """The largest N in `durations`; 0 if there is none, ``math.inf`` if there is no end."""
-        return self.durations[-1][1] if self.durations else 0
+    def guessing_rmse(self) -> float:
+        """The error of guessing the mean so far, on the tasks that score a refit."""
+        return float(np.sqrt(2 * self.best_refit.baseline.mean()))
 
-    @cached_property
-    def own_step_durations(self) -> Ranges:
-        """As `durations`, but with ITL and JTL each at its step size in ``own_step_sizes``."""
-        if len(set(self.own_step_sizes)) == 1:
-            return self.durations
-        sgd = {"batch_size": self.batch_size, "runs": self.runs, "seed": self.seed}
-        itl, jtl = self.own_step_sizes
-        return jtl_wins(self.stream, itl, jtl, self.durations_tried, **sgd)
+    @property
+    def recent_errors(self) -> Array:
+        """The best agent's error on each of the last six tasks."""
+        return np.sqrt(2 * self.best_refit.loss[-RECENT:])
+
+    @property
+    def expected_rmse(self) -> float:
+        """The error to expect: the root mean square of `recent_errors`."""
+        return float(np.sqrt(np.mean(self.recent_errors**2)))

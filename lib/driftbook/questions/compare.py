@@ -68,7 +68,7 @@ def _on_blocks(
 ) -> _Score:
     sgd: dict[str, Any] = problem.sgd | {"step_size": step}
     result = backtest(problem.stream, method, runs=runs, seed=seed, **sgd)
-    parts = blocks.losses(result)[0]
+    parts = blocks.losses(result)
     return _Score(float(parts @ blocks.share), parts, blocks.stderr, result.lifelong_stderr)
 
 

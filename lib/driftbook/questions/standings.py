@@ -1,4 +1,4 @@
-"""Rank agents by their paired differences, and say what keeps a lead from being clear."""
+"""Rank policies by their paired differences, and say what keeps a lead from being clear."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -10,30 +10,31 @@ from driftbook.model.validation import Array
 from driftbook.questions.scores import CLEAR, LEAST_LEAD, is_clear
 from driftbook.streams.refit import Refit
 
-FEWEST = 6  # blocks or tasks, for a standard error to be trusted
+FEWEST = 6  # scored tasks, for a standard error to be trusted
+FAR_BEHIND = 2  # times the best error: however uncertain, that is no tie
 
 
 class Doubt(Enum):
     """What may stand in the way of a clear lead, the gravest first."""
 
+    ALIKE = "the agents all refit on the same rows"
     FEW = "the data are too few to tell"
+    ONE_TASK = "one task sways the comparison"
     MEAN = "none clearly beats guessing the mean"
     CHANCE = "it is too close to call"
+    UNEVEN = "the gap is large, but a few tasks make most of it"
     SMALL = f"the gap is under {LEAST_LEAD:.0%} of the loss"
-    EDGE = "a step size is at an end of its range"
-    SWAP = "other training rows do not confirm it"
 
 
 @dataclass(frozen=True)
 class Standing:
-    """An agent's place on one score. Losses are half the mean squared error, in the target's units.
+    """A policy's place among others. Losses are half the mean squared error.
 
-    `gap` is its loss less the best agent's, and `stderr` that gap's paired standard error. `doubt`
-    is what keeps the gap from being clear, if anything does. A refit has no `step_size`.
+    `gap` is its loss less the best one's, and `stderr` that gap's paired standard error. `doubt`
+    is what keeps the gap from being clear, if anything does.
     """
 
     agent: Agent
-    step_size: float
     loss: float
     gap: float
     stderr: float
@@ -41,8 +42,8 @@ class Standing:
 
     @property
     def behind(self) -> bool:
-        """Whether it is clearly behind the best."""
-        return self.doubt is None
+        """Whether it is clearly behind the best, or has over twice its error."""
+        return self.doubt is None or _is_far(self.gap, self.loss)
 
     @property
     def rmse(self) -> float:
@@ -55,14 +56,20 @@ class Standing:
         return 2 * self.gap / total, 2 * self.stderr / total
 
 
-def judge(gap: float, stderr: float, loss: float, units: int, beats_mean: bool) -> Doubt | None:
-    """Return what stands against a lead over a rival with this `loss`, on `units` of data."""
-    if units < FEWEST:
+def _is_far(gap: float, loss: float) -> bool:
+    return loss > FAR_BEHIND**2 * (loss - gap)
+
+
+def _judge(gap: float, stderr: float, loss: float, tasks: int, beats_mean: bool) -> Doubt | None:
+    """Return what stands against a lead over a rival with this `loss`."""
+    if tasks < FEWEST:
         return Doubt.FEW
     if not beats_mean:
         return Doubt.MEAN
     if is_clear(gap, stderr, loss):
         return None
+    if _is_far(gap, loss):
+        return Doubt.UNEVEN
     return Doubt.SMALL if gap > CLEAR * stderr else Doubt.CHANCE
 
 
@@ -94,6 +101,6 @@ def rank_refits(refits: list[tuple[Agent, Refit]]) -> tuple[Standing, ...]:
     beats_mean = is_clear(*_gap_over_tasks(best.baseline, best.loss))
     for agent, found in refits:
         gap, stderr, loss = _gap_over_tasks(found.loss, best.loss)
-        doubt = judge(gap, stderr, loss, len(best.loss), beats_mean)
-        standings.append(Standing(agent, np.nan, loss, gap, stderr, doubt))
+        doubt = _judge(gap, stderr, loss, len(best.loss), beats_mean)
+        standings.append(Standing(agent, loss, gap, stderr, doubt))
     return tuple(standings)

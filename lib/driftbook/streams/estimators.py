@@ -39,7 +39,7 @@ def _unfitted(estimator: Any) -> Any:
     if not hasattr(estimator, "get_params"):
         return copy.deepcopy(estimator)
     try:
-        from sklearn.base import clone
+        from sklearn.base import clone  # type: ignore[import-untyped]
     except ImportError:
         return type(estimator)(**copy.deepcopy(estimator.get_params()))
     return clone(estimator)
