@@ -34,8 +34,8 @@ _KEY = "driftbook-record"
 _PNG_CHUNK = b"tEXt" + _KEY.encode() + b"\0"
 _PNG_HEADER_LENGTH = 33
 _PACKAGES = (
-    *("numba", "llvmlite", "pandas", "openpyxl", "pyarrow", "matplotlib", "pillow", "fonttools"),
-    *("pypdf", "papermill", "ipykernel", "jupyter-book", "sphinx", "sphinx-book-theme", "myst-nb"),
+    *("numba", "llvmlite", "pandas", "matplotlib", "pillow", "fonttools", "pypdf"),
+    *("papermill", "ipykernel", "jupyter-book", "sphinx", "sphinx-book-theme", "myst-nb"),
 )
 
 Record = dict[str, Any]
