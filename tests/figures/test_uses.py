@@ -15,7 +15,7 @@ from driftbook_tools.publish import prose
 
 SMALL = {"dim": 2, "steps": 4, "tasks": 3, "runs": 256}
 CHANGES = {
-    **{"dim": 3, "steps": 9, "tasks": 4, "batch_size": 2, "runs": 257, "seed": 1},
+    **{"dim": 3, "steps": 9, "tasks": 4, "batch_size": 2, "runs": 257, "seed": 1, "rows": 9},
     **{"input_cov": "geometric:0.5", "drift_cov": "geometric:0.3", "prior_cov": 2, "noise_std": 3},
     **{"step_size": 0.03, "gradient": "population", "drift": "trend"},
     **{"agent": "window:2", "baseline": "decay:0.5", "agents": "decay:0.5", "data": "cars"},
@@ -40,9 +40,11 @@ def test_a_figure_uses_just_the_parameters_that_it_declares(figure, tmp_path):
         np.save(tmp_path / "optima.npy", [[0, 1], [2, 1], [1, 3]])
         start["optima"] = tmp_path / "optima.npy"
         del changes["dim"]
-    before = drawn(figure, **start)["numbers"]
+    record = drawn(figure, **start)
+    changes |= uses.change_to_try(record, used)  # what the command under the figure offers
 
     def moved_by(names):
+        before = record["numbers"]
         after = drawn(figure, **start | {name: changes[name] for name in names})["numbers"]
         return bool(differences(before, after) or differences(after, before))
 

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from driftbook_tools.citing.records import Record, file_needed, typed_parameters
@@ -18,18 +18,18 @@ def as_typed(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def command(record: Record) -> str:
-    """Return the shell command that makes a figure, with every parameter not at its default."""
-    start = ["driftbook", "figure", record["figure"]]
-    changes = [
-        word
-        for name, value in changed(typed_parameters(record)).items()
-        for word in ("-p", name, as_typed(value))
-    ]
-    if len(shlex.join(changes)) > _LONGEST_COMMAND:
-        changes = ["-f", f"{record['figure']}.json"]
-    file = ["-p", reads, "FILE"] if (reads := file_needed(record)) else []
-    return shlex.join([*start, *changes, *file])
+def _options(values: Mapping[str, Any]) -> list[str]:
+    return [word for name, value in values.items() for word in ("-p", name, as_typed(value))]
+
+
+def command(record: Record, **change: Any) -> str:
+    """Return the shell command that makes a figure as it is recorded, or with a `change`."""
+    given = changed(typed_parameters(record))
+    options = _options({name: value for name, value in given.items() if name not in change})
+    if len(shlex.join(options)) > _LONGEST_COMMAND:
+        options = ["-f", f"{record['figure']}.json"]
+    file = {reads: "FILE"} if (reads := file_needed(record)) else {}
+    return shlex.join(["driftbook", "figure", record["figure"], *options, *_options(file | change)])
 
 
 def script(record: Record, names: Iterable[str], cells: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from driftbook_tools import notebooks
 from driftbook_tools.citing import citation, figure_files, records, scripts
 from driftbook_tools.execute.schedule import executed_chapters
 from driftbook_tools.execute.workspace import Workspace
+from driftbook_tools.figures import uses
 from driftbook_tools.figures.standalone import standalone
 from driftbook_tools.parameters.definition import Parameters
 
@@ -63,7 +64,12 @@ def make_downloads(
             images = {kind: (entry / f"{name}.{kind}").read_bytes() for kind in records.IMAGES}
             write_figure(record, images, chapter, executed, where, folder / "figures")
             shutil.copyfile(entry / f"{name}.narrow.svg", folder / "narrow" / f"{name}.svg")
-            links = {"command": scripts.command(record), "url": where.figure(pages[chapter], name)}
+            change = uses.change_to_try(record, uses.parameters_of(name, executed))
+            links = {
+                "command": scripts.command(record),
+                "changed_command": scripts.command(record, **change),
+                "url": where.figure(pages[chapter], name),
+            }
             index.append(about | links | {"chapter": chapter, "number": len(index) + 1})
 
     setting = parameters.setting

@@ -2,9 +2,12 @@
 
 import ast
 import contextlib
+from collections.abc import Container
+from typing import Any
 
 from driftbook.model.validation import ParameterError
 from driftbook_tools import notebooks
+from driftbook_tools.citing import records
 from driftbook_tools.citing.records import Record
 from driftbook_tools.figures.comparison import differences
 from driftbook_tools.figures.run_figure import run_figure
@@ -18,12 +21,16 @@ from driftbook_tools.parameters.definition import (
 )
 from driftbook_tools.publish import footnotes
 
+# None of these can make SGD unstable, or clash with the size of a covariance.
+_TO_TRY = {"tasks": 20, "steps": 50, "noise_std": 2, "data": "cars", "seed": 1}
 
-def parameters_of(figure: str) -> list[str]:
+
+def parameters_of(figure: str, notebook: notebooks.Notebook | None = None) -> list[str]:
     """Return the `uses` of a figure's `book.show`, or else all of its chapter's parameters."""
-    notebook = notebooks.notebook_of(figure)
+    notebook = notebook or notebooks.notebook_of(figure)
     names = notebooks.parameters_used(notebook)
-    nodes = ast.walk(ast.parse("\n".join(notebooks.code_cells(notebook, figure))))
+    cells = [code for code in notebooks.code_cells(notebook, figure) if ".show(" in code]
+    nodes = ast.walk(ast.parse("\n".join(cells)))
     given = [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg == "uses"]
     if not given:
         return names
@@ -36,6 +43,16 @@ def parameters_of(figure: str) -> list[str]:
     if "data" in declared:
         declared.update(DATA_OPTIONS)
     return [name for name in names if name in declared]
+
+
+def change_to_try(record: Record, used: Container[str]) -> dict[str, Any]:
+    """Return one parameter, with a value that changes the figure; or none, if it is fixed."""
+    given = records.typed_parameters(record)
+    for name, value in _TO_TRY.items():
+        is_free = name not in (*footnotes.held(record["fixed"], given), records.file_needed(record))
+        if name in used and is_free and given.get(name) != value:
+            return {name: value}
+    return {}
 
 
 def remarks(record: Record, parameters: Parameters) -> str:
