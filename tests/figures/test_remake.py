@@ -8,6 +8,7 @@ import pytest
 from pypdf import PdfReader
 
 from driftbook_tools.citing import records, scripts
+from driftbook_tools.figures import uses
 from driftbook_tools.figures.remake import read_width
 from support import ROOT, contents
 
@@ -35,10 +36,26 @@ def test_a_figure_is_remade_by_its_command_and_from_its_record(command, tmp_path
     assert PdfReader(changed).pages[0].mediabox.width == pytest.approx(8.5 / 2.54 * 72)
 
 
+@pytest.mark.parametrize(
+    ("name", "offered"),
+    [
+        ("lag", "-p tasks 20"),
+        ("floor", "-p steps 50"),  # which holds the tasks fixed
+        ("real-refits", "-p data cars"),
+        ("noisy-replay", ""),
+    ],
+)
+def test_the_command_under_a_figure_offers_a_change(name, offered):
+    record = records.read(ROOT / f"tests/released/9d71726/records/defaults/{name}.json")
+    change = uses.change_to_try(record, uses.parameters_of(name))
+    assert scripts.command(record, **change) == f"driftbook figure {name} {offered}".strip()
+
+
 def test_a_long_command_points_to_the_record():
     parameters = {"input_cov": [0.123456] * 99}
     record = {"figure": "lag", "reads": None, "shipped": None, "parameters": parameters}
     assert scripts.command(record) == "driftbook figure lag -f lag.json"
+    assert scripts.command(record, seed=1) == "driftbook figure lag -f lag.json -p seed 1"
 
 
 @pytest.mark.parametrize(
@@ -50,6 +67,7 @@ def test_a_long_command_points_to_the_record():
         (["-p", "dim", 3], 2, "name the figure"),
         (["lag", "--width", 240], 2, "240pt"),
         (["lag", "--width", "wide"], 2, "--width"),
+        (["real-winners"], 2, "retired in 0.4.0"),
         (["your-optima"], 2, "needs -p optima FILE"),
     ],
 )

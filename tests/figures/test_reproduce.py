@@ -4,11 +4,13 @@ import json
 import pytest
 
 from driftbook_tools.citing import records, scripts
-from driftbook_tools.figures import corrections
-from driftbook_tools.figures.reproduce import differing_numbers
+from driftbook_tools.figures.comparison import differences
+from driftbook_tools.figures.reproduce import differing_numbers, verdict
+from driftbook_tools.parameters.definition import resolve
 from support import ROOT
 
 STORED = ROOT / "tests/data/record-format-1.json"
+LATEST = ROOT / "tests/released/9d71726/records"
 SHIFTED = ROOT / "tests/released/b030ca7/records/defaults/exact-against-simulated.json"
 
 
@@ -22,6 +24,7 @@ def edited(tmp_path, edit, source=STORED):
 def test_a_stored_record_of_format_1_still_reproduces(command):
     status, text = command("reproduce", STORED)
     assert status == 0, text
+    assert "corrected as it was read" in text
 
 
 def test_the_shifted_tasks_of_format_1_are_corrected_and_still_compared(tmp_path):
@@ -30,7 +33,7 @@ def test_the_shifted_tasks_of_format_1_are_corrected_and_still_compared(tmp_path
     assert {0.9, 1.1} <= {row[3] for row in old}
     assert migrated["numbers"]["rows"] == [[*row[:3], round(row[3]), *row[4:]] for row in old]
     moved = edited(tmp_path, lambda r: r["numbers"]["rows"][-1].__setitem__(3, 10.2), SHIFTED)
-    assert len(differing_numbers(records.read(moved), migrated)) == 1
+    assert len(differences(records.read(moved)["numbers"], migrated["numbers"])) == 1
 
 
 def test_reproduce_says_which_numbers_and_versions_differ(command, tmp_path):
@@ -44,26 +47,81 @@ def test_reproduce_says_which_numbers_and_versions_differ(command, tmp_path):
     assert "numpy was 0.1" in text
 
 
-@pytest.mark.parametrize("kind", ["exact", "simulated"])
-def test_other_dots_under_a_full_matrix_are_explained(command, tmp_path, kind):
-    def edit(record):
-        next(row for row in record["numbers"]["rows"] if row[2] == kind)[4] *= 1.01
+def numbers(column, **series):
+    """Return one panel with a point for each series, whose value is in the given column."""
+    cells = [1.0, 0.01, None, None]
+    return {
+        "rows": [
+            ["a", n, "exact", *cells[:column], v, *cells[column + 1 :]] for n, v in series.items()
+        ]
+    }
 
-    status, text = command("reproduce", edited(tmp_path, edit))
-    assert (status, "eigenvectors" in text) == (1, kind == "simulated")
+
+@pytest.mark.parametrize(
+    ("column", "large", "was", "now", "differs"),
+    [
+        (1, 0.3, 1.8e-15, -3.6e-15, False),  # a formula less the exact value, where it is right
+        (3, 0.0, 3.4e-16, 0.0, False),  # the lead in a map of ties
+        (1, 0.3, 1e-6, 1.0001e-6, True),
+        (1, 0.3, 0.0, 1e-11, True),
+        (1, 0.3, 0.0, None, True),
+        (1, 3e-20, 1e-20, 1.000001e-20, True),
+    ],
+)
+def test_rounding_passes_but_no_change_in_a_small_series(column, large, was, now, differs):
+    old, new = (numbers(column, large=large, small=each) for each in (was, now))
+    assert bool(differences(old, new)) == differs
+
+
+BROWSER = {"dependencies": {"numpy": "2.6.0rc1"}}
+WRONG = "no correction accounts"
+
+
+@pytest.mark.parametrize(
+    ("name", "about", "runs", "moved", "stands", "said"),
+    [
+        ("other/instability", {}, 1000, {2: "simulated"}, True, "eigenvectors of input_cov"),
+        ("other/instability", {}, 1000, {2: "exact"}, False, WRONG),
+        ("other/instability", {"version": "0.4.0"}, 1000, {2: "simulated"}, False, WRONG),
+        ("other/instability", {"version": "0.10.0"}, 1000, {2: "simulated"}, False, WRONG),
+        ("other/walk", {}, 1000, {}, False, "agree at 0 of"),
+        ("other/noise-by-dimension", {}, 1000, {2: "simulated"}, False, WRONG),  # Σx is its own
+        ("other/stream-backtest", {}, 1000, {2: "simulated"}, False, WRONG),
+        ("defaults/lag", {"fixed": {"input_cov": [[2, 0], [0, 1]]}}, 99, {}, False, WRONG),
+        ("defaults/outside-the-quadratic", {}, 256, {2: "simulated"}, True, "first of the book's"),
+        ("defaults/outside-the-quadratic", {}, 400, {2: "simulated"}, False, WRONG),
+        ("defaults/real-refits", {}, 99, {0: "b", 3: 1}, False, "weather"),
+        ("defaults/real-refits", {}, 99, {0: "b", 3: 2}, False, WRONG),
+        ("defaults/shared-inputs", {"shipped": "weather"}, 99, {}, False, "weather"),
+        ("defaults/shared-inputs", {}, 99, {}, False, WRONG),
+        ("defaults/lag", BROWSER, 99, {2: "printed"}, False, WRONG),  # at ten tasks
+        ("defaults/floor", {"version": "0.2.0"}, 99, {2: "simulated"}, False, "local minimum"),
+        ("defaults/floor", {}, 99, {2: "simulated"}, False, WRONG),
+    ],
+)
+def test_a_correction_accounts_only_for_what_it_changed(name, about, runs, moved, stands, said):
+    old = records.read(LATEST / f"{name}.json") | about
+    new = copy.deepcopy(old)
+    for row in new["numbers"]["rows"]:
+        if all(row[column] == value for column, value in moved.items()):
+            row[4] = (row[4] or 0) + 1
+    found, lines = verdict(old, new, resolve({"runs": runs}))
+    assert (found, said in str(lines), WRONG in str(lines)) == (stands, True, said == WRONG)
 
 
 def test_later_code_may_add_a_series_but_none_may_go_missing(one_figure):
     whole = records.read(one_figure / "loss-by-step.json") | {"commit": "new", "changed": False}
     cut = copy.deepcopy(whole) | {"commit": "old"}
     cut["numbers"]["rows"] = [row for row in whole["numbers"]["rows"] if row[1] != "ITL"]
-    assert "ITL (exact): 0 points, now" in differing_numbers(cut, whole)[0]  # it is still listed
+    assert "ITL (exact): 0 points, now" in str(
+        differing_numbers(cut, whole)[0]
+    )  # it is still listed
 
     panel = cut["numbers"]["panels"]["a"]
     panel["series"] = [each for each in panel["series"] if each["series"] != "ITL"]
     assert differing_numbers(cut, whole) == []
-    assert "points, now 0" in differing_numbers(whole, cut)[0]
-    assert "0 points, now" in differing_numbers(cut | {"commit": "new"}, whole)[0]
+    assert "points, now 0" in str(differing_numbers(whole, cut)[0])
+    assert "0 points, now" in str(differing_numbers(cut | {"commit": "new"}, whole)[0])
 
 
 @pytest.mark.parametrize(
@@ -99,25 +157,9 @@ def test_a_file_without_a_record_is_refused(command, tmp_path, data):
     assert "record" in text
 
 
-def test_a_corrected_record_or_figure_is_said_to_be(command, tmp_path, monkeypatch):
-    assert "corrected as it was read" in command("reproduce", STORED)[1]
-
-    figure = records.read(STORED)["figure"]
-    monkeypatch.setattr(corrections, "_CORRECTIONS", [("0.3.0", [figure], "it was wrong")])
-    assert "because" not in command("reproduce", STORED)[1]
-    for version, is_said in (("0.2.0", True), ("0.3.0", False), ("0.10.0", False)):
-
-        def edit(record, version=version):
-            record["numbers"]["rows"][3][4] *= 2
-            record["version"] = version
-
-        status, text = command("reproduce", edited(tmp_path, edit))
-        assert (status, "in 0.3.0, because it was wrong" in text) == (1, is_said)
-
-
-def test_another_hash_of_an_older_records_table_may_be_the_readers_doing(command, tmp_path):
+def test_an_older_records_table_may_now_be_read_otherwise(command, tmp_path):
     older = ROOT / "tests/released/579ea82/records/other/stream-backtest.json"
-    newer = edited(tmp_path, lambda record: record.update(version="0.3.0"), older)
+    newer = edited(tmp_path, lambda record: record.update(version="0.4.0"), older)
     for record, is_said in ((older, True), (newer, False)):
         status, text = command("reproduce", record, "--data", "economy")
         assert (status, "has since been corrected" in text) == (2, is_said)

@@ -4,6 +4,9 @@ import reprlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from driftbook.model.validation import Array
 from driftbook_tools.publish.plots import COLUMNS
 
 OF_SERIES = 1e-9  # of a series' largest value
@@ -29,6 +32,18 @@ class Series(NamedTuple):
         return "panel {}, {} ({})".format(*map(printable, self))
 
 
+class Difference(NamedTuple):
+    """A recorded point that has moved, or a series that has another number of `points`."""
+
+    series: Series
+    x: float | None
+    change: str
+    points: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.series}{'' if self.x is None else f', at x = {self.x}'}: {self.change}"
+
+
 def by_series(numbers: Numbers) -> dict[Series, list[Point]]:
     """Return the points of each series, with none for one that is listed and has lost its rows."""
     found: dict[Series, list[Point]] = {
@@ -41,27 +56,29 @@ def by_series(numbers: Numbers) -> dict[Series, list[Point]]:
     return found
 
 
-def _scales(points: Iterable[Point]) -> list[float]:
+def _scales(points: Iterable[Point]) -> Array:
     """Return the size of each column. A standard error is known only as well as its mean."""
     x, y, _, value = (max(abs(n or 0) for n in each) for each in zip([0] * 4, *points, strict=True))
-    return [x, y, y, value]
+    return np.array([x, y, y, value], float)
 
 
-def differences(old: Numbers, new: Numbers) -> dict[Series, list[str]]:
-    """Describe, series by series, each of the `old` numbers that the `new` ones lack."""
-    after, found = by_series(new), dict[Series, list[str]]()
+def differences(old: Numbers, new: Numbers) -> list[Difference]:
+    """Return each of the `old` points that the `new` numbers lack."""
+    after, found = by_series(new), []
     for series, was in by_series(old).items():
         now = after.get(series, [])
         if len(was) != len(now):
-            found[series] = [f"{series}: {len(was)} points, now {len(now)}"]
+            found.append(Difference(series, None, f"{len(was)} points, now {len(now)}", len(was)))
             continue
         panel = _scales(row[3:] for row in new["rows"] if row[0] == series.panel)
         panel[3] = max(panel[3], 1)  # a map's values are ranks and shares, and all may be zero
-        for column, scale in enumerate(_scales(now)):
-            rounding = max(OF_SERIES * scale, OF_PANEL * panel[column])
-            for before, point in zip(was, now, strict=True):
-                a, b = before[column], point[column]
-                if a != b and (a is None or b is None or abs(a - b) > rounding):
-                    change = f"{COLUMNS[3 + column]} was {a}, now {b}"
-                    found.setdefault(series, []).append(f"{series}, at x = {point[0]}: {change}")
+        rounding = np.maximum(OF_SERIES * _scales(now), OF_PANEL * panel)
+        for before, point in zip(was, now, strict=True):
+            changes = [
+                f"{name} was {a}, now {b}"
+                for name, a, b, most in zip(COLUMNS[3:], before, point, rounding, strict=True)
+                if a != b and (a is None or b is None or abs(a - b) > most)
+            ]
+            if changes:
+                found.append(Difference(series, before[0], "; ".join(changes)))
     return found

@@ -1,15 +1,14 @@
 """Make one figure alone."""
 
-import contextlib
 import itertools
 import re
 from pathlib import Path
 
 from driftbook.model.validation import ParameterError, invalid
-from driftbook_tools import notebooks, values
+from driftbook_tools import notebooks
 from driftbook_tools.citing import citation, records
 from driftbook_tools.execute.workspace import open_workspace
-from driftbook_tools.figures import uses
+from driftbook_tools.figures import corrections, uses
 from driftbook_tools.figures.downloads import write_figure
 from driftbook_tools.figures.run_figure import run_figure
 from driftbook_tools.messages import report
@@ -30,22 +29,20 @@ def figure_list() -> str:
 
 def read_width(text: str) -> float:
     """Return a width such as "3.25", "8.5cm" or "240pt" in inches."""
-    number = re.sub(rf"\s*({'|'.join(_AN_INCH)})$", "", text.strip().lower())
-    unit = text.strip().lower().removeprefix(number).strip() or "in"
-    allowed = "from {:g} to {:g} inches, such as 3.25, 3.25in, 8.5cm, 85mm or 240pt".format(
-        *style.WIDTHS
-    )
-    with contextlib.suppress(ParameterError):
-        inches = values.number("--width", number) / _AN_INCH[unit]
-        if style.WIDTHS[0] <= inches <= style.WIDTHS[1]:
-            return inches
-    raise invalid("--width", text, allowed)
+    found = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(in|cm|mm|pt)?", text.strip().lower())
+    least, most = style.WIDTHS
+    if found and least <= (inches := float(found[1]) / _AN_INCH[found[2] or "in"]) <= most:
+        return inches
+    examples = "3.25, 3.25in, 8.5cm, 85mm or 240pt"
+    raise invalid("--width", text, f"from {least:g} to {most:g} inches, such as {examples}")
 
 
 def make_figure(
     name: str, parameters: Parameters, folder: Path, width: float | None = None
 ) -> records.Record:
     """Write a figure's files into a `folder` of the output folder, and return its record."""
+    if name in corrections.RETIRED:
+        raise ParameterError(corrections.retirement(name))
     figure = notebooks.figure_named(name)
     where = citation.publication()
     require_within_limits(parameters, uses.parameters_of(figure))

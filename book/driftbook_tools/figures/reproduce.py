@@ -1,28 +1,20 @@
 """Re-run a figure from its record, and compare the numbers."""
 
-import math
-import reprlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from driftbook.model.validation import ParameterError, invalid
 from driftbook_tools import notebooks
 from driftbook_tools.citing import records
 from driftbook_tools.citing.records import Record
 from driftbook_tools.figures import corrections
+from driftbook_tools.figures.comparison import Difference, by_series, differences, printable
 from driftbook_tools.figures.remake import make_figure
 from driftbook_tools.parameters.definition import DATA_OPTIONS, Parameters, resolve
+from driftbook_tools.publish.plots import COLUMNS
 
-TOLERANCE = 1e-9  # of a series' largest value: other machines round differently
 _LISTED = 10
-_OTHER_BASIS = (
-    "Only simulated numbers differ, and input_cov is a matrix. Runs are drawn along its "
-    "eigenvectors, whose signs depend on the machine, so these may be other, equally valid runs."
-)
-
-Series = tuple[str, str, str]  # its panel, name and kind
 
 
 def _parameters(record: Record, files: dict[str, Path]) -> Parameters:
@@ -43,56 +35,27 @@ def _parameters(record: Record, files: dict[str, Path]) -> Parameters:
             if parameters.public()[name] != recorded[name]:
                 raise invalid(f"--{name}", str(file), f"the {name} that the figure was drawn from")
     except ParameterError as error:
-        if files and corrections.is_older(record, corrections.READER_CORRECTED_IN):
+        if files and corrections.is_older(record, corrections.TABLES_CORRECTED_IN):
             raise ParameterError(
-                f"{error}. The record is from version {_printable(record.get('version'))}: the "
-                "reader of tables has since been corrected, and may read that file otherwise"
+                f"{error}. The record is from version {printable(record.get('version'))}. How "
+                "tables are read has since been corrected, so the same file may now be read "
+                "otherwise, or refused"
             ) from None
         raise
     return parameters
 
 
-def _printable(value: Any) -> str:
-    return value if isinstance(value, str) and value.isprintable() else reprlib.repr(value)
-
-
-def _called(series: Series) -> str:
-    return "panel {}, {} ({})".format(*map(_printable, series))
-
-
-def _by_series(record: Record) -> dict[Series, list[list[Any]]]:
-    """Return the points of each series, with none for one that is listed and has lost its rows."""
-    found: dict[Series, list[list[Any]]] = {
-        (panel, each["series"], each["kind"]): []
-        for panel, about in record["numbers"].get("panels", {}).items()
-        for each in about["series"]
-    }
-    for panel, name, kind, *numbers in record["numbers"]["rows"]:
-        found.setdefault((panel, name, kind), []).append(numbers)
-    return found
-
-
-def _same_code(old: Record, new: Record) -> bool:
-    edited = old.get("changed") or new.get("changed")
-    return bool(new.get("commit")) and old.get("commit") == new["commit"] and not edited
-
-
-def differing_numbers(old: Record, new: Record) -> list[str]:
-    """Describe each recorded number that the new figure lacks. Later code may add series."""
-    before, after, found = _by_series(old), _by_series(new), []
-    for series in before | after if _same_code(old, new) else before:
-        was, now = before.get(series, []), after.get(series, [])
-        if len(was) != len(now):
-            found.append(f"{_called(series)}: {len(was)} points, now {len(now)}")
-            continue
-        for column, name in enumerate(new["numbers"]["columns"][3:]):
-            # A standard error is known only as well as its mean.
-            sizes = (abs(row[1 if name == "stderr" else column] or 0) for row in now)
-            rounding = TOLERANCE * max(sizes, default=0)
-            for old_row, row in zip(was, now, strict=True):
-                a, b = old_row[column], row[column]
-                if a != b and (None in (a, b) or not math.isclose(a, b, abs_tol=rounding)):
-                    found.append(f"{_called(series)}, at x = {row[0]}: {name} was {a}, now {b}")
+def differing_numbers(old: Record, new: Record) -> list[Difference]:
+    """Return each recorded point that the new figure lacks. Only later code may add series."""
+    found = differences(old["numbers"], new["numbers"])
+    is_edited = old.get("changed") or new["changed"]
+    if new["commit"] and old.get("commit") == new["commit"] and not is_edited:
+        known = by_series(old["numbers"])
+        found += [
+            Difference(series, None, f"0 points, now {len(points)}", 0)
+            for series, points in by_series(new["numbers"]).items()
+            if series not in known
+        ]
     return found
 
 
@@ -105,48 +68,71 @@ def changed_versions(old: Record, new: Record) -> list[str]:
 
     before, after = versions(old), versions(new)
     return [
-        f"{name} was {_printable(before[name])}, now {value}"
+        f"{name} was {printable(before[name])}, now {value}"
         for name, value in after.items()
         if before.get(name, value) != value
     ]
 
 
-def _listing(heading: str, lines: list[str], most: int | None = None) -> list[str]:
-    shown = lines[:most]
-    if len(lines) > len(shown):
-        shown.append(f"and {len(lines) - len(shown):,} more")
-    return [heading, *(f"  {line}" for line in shown)] if lines else []
+def _listing(heading: str, entries: Sequence[Any], most: int | None = None) -> list[str]:
+    lines = [f"  {entry}" for entry in entries[:most]]
+    if len(entries) > len(lines):
+        lines.append(f"  and {len(entries) - len(lines):,} more")
+    return [heading, *lines] if entries else []
+
+
+def verdict(old: Record, new: Record, parameters: Parameters) -> tuple[bool, list[str]]:
+    """Return whether the recorded numbers stand, and what became of those that do not."""
+    figure, total = new["figure"], len(old["numbers"]["rows"])
+    if not (differing := differing_numbers(old, new)):
+        return True, [f"The numbers of {figure} agree, at all {total:,} points."]
+    agreeing = total - sum(each.points for each in differing)
+    lines = [f"The numbers of {figure} agree at {agreeing:,} of {total:,} points."]
+    since = corrections.since(old, new, parameters)
+    unexplained = [each for each in differing if not any(c.moves(each) for c in since)]
+    lines += _listing("These differ, and no correction accounts for them:", unexplained, _LISTED)
+    for correction in since:
+        moved = list(filter(correction.moves, differing))
+        what = "These dots come from other runs, which are as valid, since a correction"
+        what = what if correction.other_runs else "These were corrected"
+        lines += _listing(f"{what} in {correction.version}: {correction.why}.", moved, _LISTED)
+    only_runs = all(any(c.other_runs and c.moves(each) for c in since) for each in differing)
+    return only_runs and agreeing > 0, lines
+
+
+def _contents(record: Record) -> list[str]:
+    """Return all that a record says of its figure."""
+    about = ("title", "caption", "footnote", "version", "commit", "changed")
+    rows = [", ".join(printable(cell) for cell in row) for row in record["numbers"]["rows"]]
+    return [
+        *(f"{key}: {printable(record.get(key))}" for key in about),
+        *_listing("parameters:", [f"{n} = {v!r}" for n, v in record["parameters"].items()]),
+        *_listing(f"numbers: {', '.join(COLUMNS)}", rows),
+    ]
 
 
 def reproduce(
     path: Path, output: Path, optima: Path | None = None, data: Path | None = None
 ) -> tuple[bool, str]:
-    """Redraw a figure into `output/reproduced`. Return whether its numbers agree, and a report."""
+    """Redraw a figure into `output/reproduced`. Return whether its numbers stand, and a report."""
     old = records.read(path)
     if old["own_code"]:
         raise ParameterError(
-            f"{path} holds the record of '{_printable(old['figure'])}', made with version "
-            f"{_printable(old.get('version'))}. {records.NOT_THE_BOOKS} A record holds no code, so "
+            f"{path} holds the record of '{printable(old['figure'])}', made with version "
+            f"{printable(old.get('version'))}. {records.NOT_THE_BOOKS} A record holds no code, so "
             "nothing was run: ask its author for the notebook or script"
         )
+    if old["figure"] in corrections.RETIRED:
+        why = corrections.retirement(old["figure"], old.get("commit"))
+        return False, "\n".join([*_contents(old), f"Nothing was compared: {why}."])
     figure = notebooks.figure_named(old["figure"])
     files = {name: file for name, file in (("optima", optima), ("data", data)) if file}
-    new = make_figure(figure, _parameters(old, files), output / "reproduced")
+    new = make_figure(figure, parameters := _parameters(old, files), output / "reproduced")
 
-    if differing := differing_numbers(old, new):
-        heading = f"The numbers of {figure} differ, in {len(differing):,} places:"
-        lines = _listing(heading, differing, _LISTED)
-        lines += _listing("This figure was corrected after its record:", corrections.since(old))
-        is_matrix = np.ndim(new["parameters"]["input_cov"]) == 2
-        if is_matrix and all("(simulated)" in each or "(one run)" in each for each in differing):
-            lines.append(_OTHER_BASIS)
-    else:
-        lines = [f"The numbers of {figure} agree, at all {len(old['numbers']['rows']):,} points."]
-        gained = sorted(map(_called, _by_series(new).keys() - _by_series(old).keys()))
-        lines += _listing("Series that are not in the record, and were not compared:", gained)
+    stands, lines = verdict(old, new, parameters)
+    gained = sorted(by_series(new["numbers"]).keys() - by_series(old["numbers"]).keys())
+    lines += _listing("Series that are not in the record, and were not compared:", gained)
     if amended := old.get("amended"):
-        lines.append(f"The record was corrected as it was read: {_printable(amended)}.")
-    lines += _listing("Versions that changed:", changed_versions(old, new)) or [
-        "No version changed."
-    ]
-    return not differing, "\n".join(lines)
+        lines.append(f"The record was corrected as it was read: {printable(amended)}.")
+    versions = _listing("Versions that changed:", changed_versions(old, new))
+    return stands, "\n".join(lines + (versions or ["No version changed."]))
