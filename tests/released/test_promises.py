@@ -1,108 +1,160 @@
-"""What was written against a release, or stored with it, still works.
+"""What follows the latest release's manual still runs, and what any release stored still opens.
 
 Each folder named after a commit was made by that release, and is never edited. `records/defaults`
-and `scripts` are from its default build. `records/other` and the code cells in `notebooks` are from
-a build with `inputs/other.yaml`, to which 579ea82 added `agents` and the shipped stream `cars`.
+and the code cells in `notebooks` are from its default build. `records/other` is from a build with
+`inputs/other.yaml`, to which the later releases added `agents` and the shipped stream `cars`.
+`records/live` was saved from a browser. A figure's script is made of its notebook's cells, so
+`scripts` has only a few, and those whose notebook is not kept.
 """
 
+import functools
 import json
+import re
 import runpy
-import shutil
+import sys
 from pathlib import Path
+from urllib.parse import urldefrag
 
-import numpy as np
 import pytest
 
 import driftbook as db
+from driftbook_tools import cli, notebooks
 from driftbook_tools.citing import records
-from driftbook_tools.figures.reproduce import differing_numbers
-from driftbook_tools.parameters.definition import fingerprint, resolve
+from driftbook_tools.citing.citation import Publication
+from driftbook_tools.figures import corrections, reproduce
+from driftbook_tools.figures.comparison import differences
+from driftbook_tools.figures.run_figure import run_figure
+from driftbook_tools.parameters.definition import FIGURE_RUNS, fingerprint, resolve
 from driftbook_tools.parameters.saved import read_parameter_file
-from support import ROOT, driftbook
 
 HERE = Path(__file__).parent
-RELEASES = ("b030ca7", "579ea82", "9d71726")
+LATEST = HERE / "9d71726"
 OPTIMA = HERE / "inputs/seasons.csv"
 
 
-def stored(name):
-    return json.loads((HERE / name).read_text(encoding="utf-8"))
+def stored(path):
+    return json.loads(path.read_bytes())
 
 
-def entries(name):
-    """Each key of a file that the releases have, with its value, as a test's parameters."""
+def by_name(pattern, always=None):
+    """Each file's name as a test's parameter. Those that `always` leaves out run in CI alone."""
+    names = sorted({path.stem for path in HERE.glob(pattern)} - set(corrections.RETIRED))
+    assert names
     return [
-        pytest.param(key, value, id=f"{release}-{key}")
-        for release in RELEASES
-        if (HERE / release / name).exists()
-        for key, value in stored(f"{release}/{name}").items()
+        pytest.param(name, marks=[pytest.mark.ci_only] * (name not in (always or names)))
+        for name in names
     ]
 
 
-def files(folder, always=None):
-    """Each file as a test's parameter. Those that `always` leaves out are run by CI alone."""
-    return [
-        pytest.param(path, id=f"{release}-{path.name}", marks=[pytest.mark.ci_only] * rarely)
-        for release in RELEASES
-        for path in sorted((HERE / release / folder).glob("*.*"))
-        for rarely in [always is not None and path.stem not in always]
-    ]
+def uncorrected(old, numbers):
+    """Return what differs from a record, and is not the work of a correction."""
+    since = corrections.since(old, {"fixed": old.get("fixed", old["parameters"])}, resolve({}))
+    found = differences(old["numbers"], numbers)
+    return [str(each) for each in found if not any(c.moves(each) for c in since)]
 
 
-@pytest.mark.parametrize(("file", "released"), entries("fingerprints.json"))
+@pytest.mark.parametrize(("file", "released"), stored(HERE / "b030ca7/fingerprints.json").items())
 def test_a_parameter_file_keeps_its_fingerprint(file, released):
     assert fingerprint(resolve(read_parameter_file(HERE / "inputs" / file)).public()) == released
 
 
-@pytest.mark.parametrize(("name", "released"), entries("stream-hashes.json"))
-def test_a_shipped_stream_keeps_its_hash(name, released):
-    assert db.read_stream(name).sha256 == released
+@pytest.mark.parametrize("path", sorted(HERE.glob("*/stream-hashes.json")))
+def test_a_shipped_stream_keeps_its_hash_unless_it_was_corrected(path):
+    changed = [name for name, old in stored(path).items() if db.read_stream(name).sha256 != old]
+    assert changed == ["weather"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", files("records/defaults"))
-def test_the_book_still_has_every_cited_number(built, path):
-    assert differing_numbers(records.read(path), records.read(built / "figures" / path.name)) == []
+@pytest.mark.parametrize("figure", by_name("*/records/defaults/*"))
+def test_the_book_still_has_every_cited_number(built, figure):
+    new = records.read(built / "figures" / f"{figure}.json")
+    for old in map(records.read, HERE.glob(f"*/records/defaults/{figure}.*")):
+        assert uncorrected(old, new["numbers"]) == []
+        is_whole = differences(old["numbers"], new["numbers"]) == []
+        assert is_whole == (figure != "real-refits")  # which reads `weather`
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", files("records/other", {"lag", "your-optima", "stream-backtest"}))
-def test_a_figure_reproduces_at_other_parameters(path):
-    given = {"optima": ["--optima", OPTIMA], "data": ["--data", "cars"], None: []}
-    done = driftbook("reproduce", path, *given[records.read(path)["reads"]])
-    assert done.returncode == 0, done.stdout + done.stderr
+@pytest.mark.parametrize("figure", by_name("*/records/other/*", {"lag", "your-optima"}))
+def test_a_figure_reproduces_at_other_parameters(figure, monkeypatch, tmp_path):
+    @functools.cache  # the releases share their parameters
+    def run(plain):
+        return run_figure(figure, resolve(json.loads(plain))).record(
+            Publication(""), own_code=False
+        )
+
+    monkeypatch.setattr(reproduce, "make_figure", lambda _, p, __: run(json.dumps(p.plain())))
+    for path in HERE.glob(f"*/records/other/{figure}.*"):
+        reads = records.read(path)["reads"]
+        files = {reads: {"optima": OPTIMA, "data": Path("cars")}[reads]} if reads else {}
+        stands, said = reproduce.reproduce(path, tmp_path, **files)
+        assert "no correction accounts" not in said, said
+        # Of these, one reads `weather`, and the others hold nothing but runs.
+        assert stands or figure in ("real-refits", "walk", "forgetting"), said
+
+
+def test_a_record_from_a_browser_reproduces_unless_its_code_was_edited(capsys):
+    assert cli.main(["reproduce", str(LATEST / "records/live/loss-by-step.json")]) == 0
+    assert "agree, at all" in capsys.readouterr().out
+    assert cli.main(["reproduce", str(LATEST / "records/live/edited.json")]) == 2
+    assert "not the book's figure" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("figure", corrections.RETIRED)
+def test_the_record_of_a_retired_figure_opens_whole(figure, capsys):
+    paths = list(HERE.glob(f"*/records/*/{figure}.json"))
+    assert len(paths) == 4
+    for path, record in zip(paths, map(stored, paths), strict=True):
+        assert cli.main(["reproduce", str(path)]) == 1
+        said = capsys.readouterr().out
+        for words in ("retired in 0.4.0, because", f"Commit {record['commit']}", record["caption"]):
+            assert words in said
+        assert all(", ".join(map(str, row)) in said for row in record["numbers"]["rows"])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("page", "anchors"), entries("anchors.json"))
-def test_every_address_still_leads_somewhere(built, page, anchors):
-    text = (built / "html" / page).read_text(encoding="utf-8")
+@pytest.mark.parametrize(("page", "anchors"), stored(LATEST / "anchors.json").items())
+def test_every_figure_claim_and_equation_keeps_its_address(built, page, anchors):
+    path = built / "html" / page
+    if moved := re.search(
+        r'http-equiv="refresh" content="0; ?url=([^"]+)', path.read_text("utf-8")
+    ):
+        path = path.parent / urldefrag(moved[1]).url
+    text = path.read_text("utf-8")
     assert [anchor for anchor in anchors if f'id="{anchor}"' not in text] == []
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", files("scripts", always={"instability", "trade-off", "walk"}))
-def test_a_script_draws_the_same_numbers(path, tmp_path, monkeypatch):
+def test_a_program_that_follows_the_manual_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    drawn = runpy.run_path(str(path))["plot"].rows
-    cited = stored(path.parents[1] / f"records/defaults/{path.stem}.json")["numbers"]["rows"]
-    assert [row[:3] for row in drawn] == [row[:3] for row in cited]
-    ours, theirs = (np.array([row[3:7] for row in rows], dtype=float) for rows in (drawn, cited))
-    np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-12)
-    assert (tmp_path / f"{path.stem}-redrawn.pdf").read_bytes().startswith(b"%PDF")
+    runpy.run_path(str(LATEST / "manual.py"))
+    assert records.read(tmp_path / "figures/mine.pdf")["own_code"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", files("notebooks", always={"index", "setup", "claims"}))
-def test_a_downloaded_notebook_runs(path, tmp_path, monkeypatch):
+@pytest.mark.parametrize("figure", by_name("*/scripts/*.py", {"walk", "your-optima"}))
+def test_a_downloaded_script_draws_the_same_numbers(figure, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    np.save("optima.npy", np.loadtxt(OPTIMA, delimiter=",", skiprows=1))
-    shutil.copy(ROOT / "book/data/cars.csv", "your-data.csv")
+    monkeypatch.setattr(sys, "argv", ["script", str(OPTIMA)])
+    plot = runpy.run_path(str(LATEST / f"scripts/{figure}.py"))["plot"]
+    folder = "other" if figure == "your-optima" else "defaults"
+    cited = records.read(LATEST / f"records/{folder}/{figure}.json")
+    assert uncorrected(cited, plot.numbers()) == []
+    assert (tmp_path / f"{figure}-redrawn.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chapter", by_name("*/notebooks/*", {"index", "setup"}))
+def test_a_downloaded_notebook_runs_and_draws_the_same_numbers(chapter, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     namespace = {}
-    for cell in stored(path)["cells"]:
-        source = "".join(cell["source"])
-        exec(source, namespace)
-        if "data = " in source and "parameters" in cell["metadata"].get("tags", ()):
-            namespace |= {"target": "mpg", "by": "year"}
-    assert namespace["book"].seed == 7
-    assert namespace["book"].setting.tasks == 6 or path.stem == "real-data"  # which has no tasks
+    for cell in notebooks.read(LATEST / f"notebooks/{chapter}.ipynb")["cells"]:
+        if "on_streams" not in cell["source"]:  # the retired figure of `methods`, and its text
+            exec(cell["source"], namespace)
+        if "parameters" in notebooks.tags(cell):
+            namespace["runs"] = FIGURE_RUNS  # more would only sharpen the checks
+    assert namespace["book"].figures or chapter == "claims"
+    for figure, shown in namespace["book"].figures.items():
+        if figure not in ("floor", "your-method"):  # whose Kalman filter was told another drift
+            cited = records.read(LATEST / f"records/defaults/{figure}.json")
+            assert uncorrected(cited, shown.plot.numbers()) == []
