@@ -1,4 +1,4 @@
-"""The claims of the second part: other agents, other drifts, limits, and outside results."""
+"""The claims beyond the paper: other agents, other drifts, limits, and outside results."""
 
 from functools import partial
 
@@ -28,10 +28,8 @@ from driftbook_tools.claims.threshold import TRANSFER, critical_duration_by, gro
 from driftbook_tools.measure import in_numpy
 
 _ours = partial(claim, in_paper=False)
-_of_lms = partial(_ours, chapter="cross-checks")
+_of_lms = partial(_ours, chapter="exact")
 
-# Stable, with κ above 4. Released notebooks use it.
-NOISY_REPLAY = REFERENCE.replace(dim=37, batch_size=1)
 # Each drift with the exponent of its growth rate ψ(k), which A.5 gives the instability too.
 GROWTH: dict[str, tuple[Drift, float]] = {
     "bounded": (MeanReverting(0.5), 0),
@@ -69,7 +67,7 @@ def _growth_claim(regime: str) -> Claim:
         f"Under {drift.description} the instability is of order $\\psi(k) = {order}$.",
         growth_exponent("instability", lambda jtl: jtl.instability, lambda _: exponent),
         error_of(JTL, alongside=()),
-        chapter="regimes",
+        chapter="survives",
         verdict=Verdict.APPROXIMATE,
         remark="It holds for large $k$, as A.5 has it.",
         cases=tuple(REFERENCE.replace(drift=drift, tasks=k) for k in (20, 100, 800)),
@@ -107,7 +105,7 @@ CLAIMS = [
     ),
     _ours(
         "past-error",
-        "(E17), the past error",
+        "the past error",
         "The exact solution gives the mean loss on all tasks so far.",
         *(solved(f"past error of {a}", measure.past_error, a) for a in (FINETUNE, Window(3), JTL)),
         chapter="memory",
@@ -118,12 +116,12 @@ CLAIMS = [
         "the families of drift",
         "The walk is the case $h = 1/2$, and also $a = 1$. The trend is $h = 1$.",
         Identity("$G(i, j)$ at those values, against the walk's and the trend's", _drift_sides),
-        chapter="regimes",
+        chapter="survives",
     ),
     *map(_growth_claim, GROWTH),
     _ours(
         "never-wins-share",
-        "(E18), single walks",
+        "single walks",
         r"In one dimension, the centroid is a worse guess than the origin on a share "
         r"$\arccos(2/\sqrt7)/\pi$ of walks.",
         Quantity(
@@ -141,8 +139,9 @@ CLAIMS = [
     ),
     _ours(
         "many-task-duration",
-        "(E15), noisy replay",
-        r"The Critical Task Duration solves (E15), and is zero for $\kappa \ge 4$.",
+        "noisy replay",
+        "The Critical Task Duration is where ITL's mean loss has fallen to JTL's bias plus its "
+        r"jitter, and is zero for $\kappa \ge 4$.",
         critical_duration_by(theory.many_task_duration),
         TRANSFER,
         chapter="critical-duration",
@@ -171,14 +170,14 @@ CLAIMS = [
     ),
     _of_lms(
         "lms-stationary",
-        "(E19), LMS theory",
+        "LMS theory",
         r"The excess loss of LMS settles at $\sigma^2\ell/(2(1 - \ell))$.",
         solved("stationary excess loss", measure.stationary, ITL, theory.lms_stationary_loss),
         adapt=as_lms,
     ),
     _of_lms(
         "lms-tracking",
-        "(E20), tracking theory",
+        "tracking theory",
         "On a walk that moves at every step, the loss is gradient noise plus lag.",
         solved("error of fine-tuning", measure.error, FINETUNE, theory.tracking_loss),
         verdict=Verdict.APPROXIMATE,
