@@ -37,7 +37,7 @@ TWO_CROSSINGS = Setting(
 # Drifts whose ψ(k) grows, each with the exponent of ψ′(k).
 _SLOPES = {RandomWalk(): 0, Fractional(0.8): 0.6, Trend(): 1}
 _GROWING = tuple(REFERENCE.replace(drift=each, tasks=k) for each in _SLOPES for k in (40, 400))
-_order = partial(_claim, chapter="regimes", verdict=Verdict.APPROXIMATE, cases=_GROWING)
+_order = partial(_claim, chapter="survives", verdict=Verdict.APPROXIMATE, cases=_GROWING)
 
 
 def growth_exponent(
