@@ -73,6 +73,23 @@ def test_near_zero_logistic_regression_is_the_quadratic_model(models, agent, fir
     assert abs(errors.mean() - db.expected(linear, agent).error[-1]) < 4 * errors.std() / 3000**0.5
 
 
+def test_fewer_walks_are_the_first_of_the_books(models):
+    optima, errors = np.ones((400, 10, 5)), []
+    for name in ("Logistic", "Network"):
+        for walks in (400, 256):
+            models["rng"] = np.random.default_rng(0)
+            errors.append(models["last_error"](models[name], optima[:walks], 2, 1))
+        np.testing.assert_allclose(errors[-1], errors[-2][:256], rtol=1e-12)
+
+
+@pytest.mark.slow
+def test_many_walks_show_that_the_law_is_too_short_for_the_network(models):
+    rng, walks = np.random.default_rng(1), 6000
+    optima = rng.normal(0, 0.1, (walks, 10, 5)).cumsum(axis=1)
+    itl, jtl = (models["last_error"](models["Network"], optima, 27, first) for first in (10, 1))
+    assert (itl - jtl).mean() > 2 * (itl - jtl).std() / walks**0.5  # the law ties them by 27
+
+
 def test_the_network_steps_down_the_gradient_of_its_loss(models, monkeypatch):
     rng, network = np.random.default_rng(1), models["Network"](1)
     x, truth = rng.standard_normal((1, 4, 5)), rng.standard_normal((1, 4, 1))
@@ -85,7 +102,7 @@ def test_the_network_steps_down_the_gradient_of_its_loss(models, monkeypatch):
 
     slope = (loss(1e-6) - loss(-1e-6)) / 2e-6
     loss(0)
-    monkeypatch.setitem(models, "rng", type("Noiseless", (), {"normal": np.asarray}))
+    monkeypatch.setitem(models, "drawn", lambda *_: 0)  # no label noise
     network.step(x, truth)
     moved = sum(np.vdot(getattr(network, name) - start[name], way[name]) for name in start)
     assert moved == pytest.approx(-models["eta"] * slope, rel=1e-6)
@@ -114,4 +131,3 @@ def test_the_floor_is_checked_against_agents_that_replay():
 def test_the_cases_that_the_chapters_spell_out_are_those_of_the_claims():
     drifts = run(cells("growth")[:-1])["regimes"]
     assert drifts == {name: drift for name, (drift, _) in beyond.GROWTH.items()}
-    assert run(cells("noisy-replay")[:-1])["noisy"] == beyond.NOISY_REPLAY

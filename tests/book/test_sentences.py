@@ -12,17 +12,15 @@ from driftbook_tools.publish import Chapter
 
 @pytest.fixture
 def run(monkeypatch):
-    """Run a chapter's imports and the cells with these ids; return its variables and its prose."""
+    """Run a chapter's imports and the cells with these words; return variables and prose."""
 
-    def run(chapter, *ids, **parameters):
+    def run(chapter, *words, **parameters):
         said, namespace = [], {"runs": 100, **parameters}
         monkeypatch.setattr(Chapter, "say", lambda _, text: said.append(text))
-        cells = {
-            cell["id"]: cell for cell in notebooks.read(notebooks.chapters()[chapter])["cells"]
-        }
-        imports = next(cell for cell in cells.values() if "setup" in notebooks.tags(cell))
-        for cell in (imports, *(cells[f"{chapter}-{name}"] for name in ids)):
-            exec(cell["source"], namespace)
+        cells = notebooks.read(notebooks.chapters()[chapter])["cells"]
+        code = [cell["source"] for cell in cells if cell["cell_type"] == "code"]
+        for word in ("book = Chapter(", *words):
+            exec(next(source for source in code if word in source), namespace)
         return namespace, re.sub(r"\s+", " ", " ".join(said))
 
     return run
@@ -34,7 +32,7 @@ def table_row(text, name):
 
 
 def test_the_plain_numpy_experiment_is_the_model_that_the_library_solves(run):
-    experiment = run("setup", "experiment")[0]["experiment"]
+    experiment = run("setup", "def experiment")[0]["experiment"]
     setting = db.Setting(dim=2, tasks=3, steps=7, batch_size=2, step_size=0.1)
     for agent in (db.ITL, db.JTL):
         error = experiment(agent is db.JTL, 20_000, np.random.default_rng(0), 2, 3, 7, 2, 0.1)
@@ -43,13 +41,16 @@ def test_the_plain_numpy_experiment_is_the_model_that_the_library_solves(run):
 
 
 def test_the_worked_examples_agree_with_the_library(run):
-    names, _ = run("exact", "stepped")
-    assert names["error"] == pytest.approx(db.expected(names["same"], db.ITL).error[-1], 1e-12)
-    assert run("critical-duration", "tie")[0]["zeta"] == pytest.approx(db.theory.DURATION_CONSTANT)
+    names, _ = run("exact", "by hand")
+    exact = db.expected(names["same"], db.JTL, optima=names["walk"]).error[-1]
+    assert names["error"] == pytest.approx(exact, 1e-12)
+    assert run("critical-duration", "zeta = 1")[0]["zeta"] == pytest.approx(
+        db.theory.DURATION_CONSTANT
+    )
 
 
 def test_the_threshold_misses_on_either_side_as_the_chapter_says(run):
-    names, said = run("critical-duration", "threshold-misses", "transfer-efficiency")
+    names, said = run("critical-duration", "far too low", "slow_drift = ")
     assert "it is 0, although JTL wins for N = 1 to 31" in said
     case = names["slow_drift"]
     assert db.paper.duration_threshold(case) > db.critical_duration(case)
@@ -63,31 +64,63 @@ def test_the_threshold_misses_on_either_side_as_the_chapter_says(run):
     ],
 )
 def test_the_front_page_sets_replay_apart_from_keeping_the_weights(run, drift, replay, weights):
-    said = run("index", "replay", drift=drift)[1]
+    said = run("index", "weights alone", drift=drift)[1]
     assert re.search(f"ITL for N = {replay}. Keeping the weights alone.* ITL {weights}", said)
 
 
 def test_the_front_page_lists_every_equation_with_a_link_and_a_mark(run):
-    items = re.findall(r"- \[\(?([\w.]+)[^]]*\]\(\S+#\S+\)[^<]*<span", run("index", "contents")[1])
+    items = re.findall(r"- \[\(?([\w.]+)[^]]*\]\(\S+#\S+\)[^<]*<span", run("index", "topics = ")[1])
     assert [*dict.fromkeys(items)] == [*map(str, range(77, 93)), "A.5"]
 
 
 def test_the_stated_share_of_noise_does_not_depend_on_the_label_noise(run):
-    assert "noise makes up 2.6% of" in run("instability", "here", noise_std=1e10)[1]
+    assert "noise makes up 2.6% of" in run("instability", "makes up", noise_std=1e10)[1]
 
 
 def test_the_first_task_is_said_to_have_no_instability(run):
-    assert "there is no instability" in run("instability", "here", tasks=1)[1]
+    assert "there is no instability" in run("instability", "makes up", tasks=1)[1]
 
 
 def test_a_figure_that_needs_drift_says_that_it_added_some(run):
-    assert "in place of your" in run("instability", "lag", drift_cov=0)[1]
-    assert "in place of your" not in run("instability", "lag")[1]
+    assert "in place of your" in run("instability", "squared_lag = ", drift_cov=0)[1]
+    assert "in place of your" not in run("instability", "squared_lag = ")[1]
 
 
 def test_the_law_for_any_start_is_shown_where_the_usual_one_fails(run):
-    _, said = run("critical-duration", "any-start-table")
+    _, said = run("critical-duration", "keeps up")
     assert table_row(said, "0.001 I") == pytest.approx([0.0952, 1411, 5250, 5311], rel=1e-3)
+
+
+def test_a_restart_has_all_but_learned_a_task_of_the_critical_duration(run):
+    assert "removed 94% of" in run("critical-duration", "has removed")[1]
+    case = db.Setting(step_size=0.001, tasks=200)
+    steps = db.critical_duration(case)
+    first, last = db.expected_curve(case.replace(steps=steps), db.ITL, at=[0, steps - 1])[-1]
+    assert 1 - last / first == pytest.approx(0.94, abs=0.005)
+
+
+def test_the_prior_and_not_the_kind_of_drift_sets_the_duration(run):
+    lines = run("survives", "by prior")[0]["lines"]
+    assert [line[1:] for line in lines[:3]] == [
+        ["never wins", "3", "52"],
+        ["never wins", "2", "43"],
+        ["30", "31", "46"],
+    ]
+
+
+def test_noise_defeats_retention_near_the_edge_in_any_dimension(run):
+    said = run("limits", "noisy = ", "halved = ")[1]
+    assert re.search("97.5% of the edge.* for N = 1 to 68", said)
+    for dim, batch in ((1, 1), (5, 1), (5, 4), (40, 3)):
+        case = db.Setting(dim=dim, batch_size=batch, step_size=0.001)
+        case = case.replace(step_size=0.8 * case.max_step_size)
+        kappa = 4 * (dim + 2) / (dim + 1 + batch)
+        assert db.theory.replay_noise_ratio(case) == pytest.approx(kappa)
+    near = db.Setting(dim=1, batch_size=1, tasks=1000)
+    wins = [
+        db.winning_durations(near.replace(step_size=s * near.max_step_size)) for s in (0.75, 0.85)
+    ]
+    assert wins[0] and not wins[1]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +130,7 @@ def test_the_law_for_any_start_is_shown_where_the_usual_one_fails(run):
         ("setup", "loss-by-step", "db.FINETUNE  #", "db.Window(3)  #"),
         ("instability", "instability", "learner = db.JTL", "learner = db.Window(3)"),
         ("transient", "jtl-initial-error", "slower = 20", "slower = 2"),
-        ("critical-duration", "transfer-efficiency", "CROSSINGS", "CROSSINGS.replace(tasks=100)"),
+        ("critical-duration", "transfer-efficiency", "tasks=20,", "tasks=100,"),
         ("exact", "exact-against-simulated", "db.JTL  #", "db.Decay(0.5)  #"),
     ],
 )

@@ -19,39 +19,39 @@ CHAPTERS = notebooks.chapters()
 NOTEBOOKS = {name: notebooks.read(path) for name, path in CHAPTERS.items()}
 each_chapter = pytest.mark.parametrize("chapter", CHAPTERS)
 
-# People cite these numbers, so each stays with its formula. A new equation takes a free number.
+# People cite these anchors, so each stays with its formula, whatever its number becomes.
 PUBLISHED = {
-    "E1": ("setup", r"\theta \leftarrow \theta"),
-    "E2": ("setup", r"\mathrm{TE}^k"),
-    "E3": ("exact", r"m + 2v\bar\epsilon + v^2"),
-    "E4": ("exact", "m - Dm + f"),
-    "E5": ("exact", r"\lambda\lambda^\top"),
-    "E6": ("exact", "A_N(D)"),
-    "E7": ("exact", r"\bar\epsilon_N - \Delta c"),
-    "E8": ("exact", "G(i, j)"),
-    "E9": ("instability", r"\Sigma_x^2 S"),
-    "E10": ("transient", "I - Q^{2N}"),
-    "E11": ("transient", r"k\Sigma_\Delta + \Sigma_0 - \Sigma_\infty"),
-    "E12": ("transient", r"(\Sigma_\Delta)_{ii}"),
-    "E13": ("transient", r"3\eta N"),
-    "E14": ("critical-duration", r"\frac{\text{saving}}{N}"),
-    "E15": ("critical-duration", r"\frac\kappa6"),
-    "E16": ("critical-duration", "W_0(-3e^{-3})"),
-    "E17": ("memory", r"\bar s"),
-    "E18": ("limits", r"\arccos"),
-    "E19": ("cross-checks", r"\frac{\ell}{1 - \ell}"),
-    "E20": ("cross-checks", r"\frac{\operatorname{Tr}\Sigma_\Delta}{\eta}"),
-    "E21": ("critical-duration", "W_0(-e^{-1/q}/q)"),
-    "E22": ("critical-duration", r"\Sigma_x\Sigma_0"),
-    "E23": ("instability", r"\lVert g\rVert^2"),
-    "E24": ("critical-duration", r"C^k_{\mathrm{JTL}}"),
-    "E30": ("real-data", r"u^\top Z u ."),
-    "E31": ("real-data", r"M Z M^\top"),
-    "E32": ("real-data", "(I + T^N)"),
-    "E33": ("real-data", r"\text{joint}"),
-    "E40": ("methods", r"\operatorname{Tr}(\Sigma_x P)"),
-    "E41": ("methods", r"a^2 P + \Sigma_\Delta"),
-    "E50": ("methods", r"\min_{j \le k < K}"),
+    "eq-e1": ("setup", r"\theta \leftarrow \theta"),
+    "eq-e2": ("setup", r"\mathrm{TE}^k"),
+    "eq-e3": ("exact", r"m + 2v\bar\epsilon + v^2"),
+    "eq-e4": ("exact", "m - Dm + f"),
+    "eq-e5": ("exact", r"\lambda\lambda^\top"),
+    "eq-e6": ("exact", "A_N(D)"),
+    "eq-e7": ("exact", r"\bar\epsilon_N - \Delta c"),
+    "eq-e8": ("exact", "G(i, j)"),
+    "eq-e9": ("instability", r"\Sigma_x^2 S"),
+    "eq-e10": ("transient", "I - Q^{2N}"),
+    "eq-e11": ("transient", r"k\Sigma_\Delta + \Sigma_0 - \Sigma_\infty"),
+    "eq-e12": ("transient", r"(\Sigma_\Delta)_{ii}"),
+    "eq-e13": ("transient", r"3\eta N"),
+    "eq-e14": ("critical-duration", r"\frac{\text{saving}}{N}"),
+    "eq-e15": ("critical-duration", r"\frac\kappa6"),
+    "eq-e16": ("critical-duration", "W_0(-3e^{-3})"),
+    "eq-e17": ("memory", r"\bar s"),
+    "eq-e18": ("limits", r"\arccos"),
+    "eq-e19": ("exact", r"\frac{\ell}{1 - \ell}"),
+    "eq-e20": ("exact", r"\frac{\operatorname{Tr}\Sigma_\Delta}{\eta}"),
+    "eq-e21": ("critical-duration", "W_0(-e^{-1/q}/q)"),
+    "eq-e22": ("critical-duration", r"\Sigma_x\Sigma_0"),
+    "eq-e23": ("instability", r"\lVert g\rVert^2"),
+    "eq-e24": ("critical-duration", r"C^k_{\mathrm{JTL}}"),
+    "eq-e30": ("real-data", r"u^\top Z u ."),
+    "eq-e31": ("real-data", r"M Z M^\top"),
+    "eq-e32": ("real-data", "(I + T^N)"),
+    "eq-e33": ("real-data", r"\text{joint}"),
+    "eq-e40": ("methods", r"\operatorname{Tr}(\Sigma_x P)"),
+    "eq-e41": ("methods", r"a^2 P + \Sigma_\Delta"),
+    "eq-e50": ("methods", r"\min_{j \le k < K}"),
 }
 
 
@@ -124,12 +124,36 @@ def test_every_equation_appears_once_and_every_claim_is_marked():
         assert f'"{name}"' in " ".join(calls)
 
 
-@pytest.mark.parametrize("tag", PUBLISHED)
-def test_a_published_equation_keeps_its_number_and_its_page(tag):
-    chapter, formula = PUBLISHED[tag]
-    equations = source(NOTEBOOKS[chapter], "markdown").split("$$")[1::2]
-    (equation,) = (each for each in equations if rf"\tag{{{tag}}}" in each)
-    assert formula in equation
+def equations():
+    """Return each tagged equation's chapter, tag and formula, by its anchor, in reading order."""
+    return {
+        anchor: (chapter, re.search(r"\\tag\{(\w+)\}", formula)[1], formula)
+        for chapter, notebook in NOTEBOOKS.items()
+        for anchor, formula in re.findall(
+            r'(?s)<a id="(eq-[\w-]+)"></a>\s*\$\$(.+?)\$\$', source(notebook, "markdown")
+        )
+    }
+
+
+@pytest.mark.parametrize("anchor", PUBLISHED)
+def test_a_published_equation_keeps_its_anchor_and_its_page(anchor):
+    chapter, _, formula = equations()[anchor]
+    assert chapter == PUBLISHED[anchor][0]
+    assert PUBLISHED[anchor][1] in formula
+
+
+def test_the_books_equations_are_numbered_in_reading_order():
+    tags = [tag for _, tag, _ in equations().values() if tag.startswith("E")]
+    assert tags == [f"E{n + 1}" for n in range(sources("markdown").count(r"\tag{E"))]
+
+
+def test_every_mention_of_an_equation_is_a_link_to_it():
+    pages = [path.read_text(encoding="utf-8") for path in (ROOT / "book").rglob("*.md")]
+    said = re.findall(r'(?s)f?""".*?"""', sources("code"))
+    text, tags = "\n".join([sources("markdown"), *pages, *said]), equations()
+    link = r"\[\((E?\d+)\)\]\([\w./-]*#([\w-]+)\)"
+    assert [(tag, to) for tag, to in re.findall(link, text) if tags[to][1] != tag] == []
+    assert re.findall(r".{0,40}\(E\d+\)", re.sub(link, "", text)) == []
 
 
 def test_figure_names_are_unique():
