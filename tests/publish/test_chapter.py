@@ -57,3 +57,8 @@ def test_sampling_leaves_out_unstable_points_and_passes_options_on():
     kept, (samples,) = book.sample("step_size", [0.05, 9], db.measure.error, unit=2, agent=db.ITL)
     assert kept == [0.05]
     assert (2 * samples == db.simulate(book.setting, db.ITL, 1000, 0).error[:, -1]).all()
+
+
+def test_a_notebooks_own_table_of_rows_is_not_taken_for_the_parameter():
+    assert Chapter({"rows": [[1, 2]]}).parameters.rows == Chapter({}).parameters.rows
+    assert Chapter({"rows": 50}).parameters.rows == 50

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from driftbook.model.drift import RandomWalk
@@ -31,6 +32,8 @@ def _given(namespace: Mapping[str, Any]) -> dict[str, Any]:
     injected = [cell for cell in namespace.get("In", ()) if cell.startswith("# Parameters\n")]
     names = re.findall(r"^(\w+) = ", "".join(injected[-1:]), re.MULTILINE)
     found = {name: namespace[name] for name in PARAMETERS if name in namespace}
+    if not isinstance(found.get("rows"), Real | str):  # a notebook's own table often has this name
+        found.pop("rows", None)
     return found | canonical((name, namespace[name]) for name in names)
 
 
