@@ -248,6 +248,6 @@ class Chapter:
         self.figures[name].display()
         # What the page does not take, such as the step size on real data, is the figure's own too.
         chosen = self.parameters.plain() if setting else dict.fromkeys(PARAMETERS) | self._stated
-        self._held[name] = footnotes.held(about["fixed"], chosen)
-        if self._held[name]:
+        self._held[about["title"]] = footnotes.held(about["fixed"], chosen)
+        if self._held[about["title"]]:
             self._say_what_ran(again=True)
