@@ -46,7 +46,8 @@ const DriftAddress = (() => {
     agent,
     baseline: agent,
     drift: choice(
-      { walk: null, trend: null, "mean-reverting": real(0, 1), fractional: real(1e-30, 1) }, { walk: "randomwalk" }),
+      { walk: null, trend: null, "mean-reverting": real(0, 1), fractional: real(1e-30, 1), seasonal: real(2, 1e4) },
+      { walk: "randomwalk" }),
     gradient: choice({ sampled: null, population: null }),
   };
 
@@ -66,12 +67,12 @@ const DriftAddress = (() => {
     const names = Object.keys(READERS), known = names.map(squeeze);
     const unknown = pairs.map(([key]) => key)
       .filter((key) => !known.includes(squeeze(key)) && !ADDED_BY_OTHERS.test(key));
-    if (unknown.length) {
+    if (unknown.length && !unknown.includes("live")) { // a live figure answers for the rest
       warnings.push(`The explorer has no parameter ${unknown.slice(0, 3).map(quote).join(" or ")}. ` +
         `It takes ${names.join(", ")}.`);
     }
     return { view, warnings };
   }
 
-  return { read, MOST_TASKS };
+  return { read, isSameName: (one, other) => squeeze(one) === squeeze(other), MOST_TASKS };
 })();

@@ -27,7 +27,7 @@
     agent: { label: "agent", stops: AGENTS },
     baseline: { label: "against", stops: AGENTS },
     drift: { label: "drift", stops: ["walk", "mean-reverting:0", "mean-reverting:0.5", "mean-reverting:0.9",
-      "fractional:0.2", "fractional:0.8", "trend"] },
+      "fractional:0.2", "fractional:0.8", "trend", "seasonal:12"] },
     gradient: { label: "gradients", stops: ["sampled", "population"] },
   };
 
@@ -56,6 +56,7 @@
       <p class="explorer-key"></p>
       <p class="explorer-result" role="status"></p>
       <div class="explorer-controls"></div>
+      <p class="explorer-share"><button type="button">Copy link</button> <span role="status"></span></p>
     </div>
     <div class="explorer-code">
       <p>This view as a figure to cite.</p>
@@ -65,6 +66,7 @@
     </div>`;
   const part = (name) => root.querySelector(`.explorer-${name}`);
   const warn = (warnings) => { part("note").textContent = [...notes, ...warnings].join(" "); };
+  const changed = new Set(); // since the address was written
   let view, pending;
 
   function control([name, { label, stops }]) {
@@ -91,6 +93,7 @@
       warn([]);
       redraw();
       clearTimeout(pending);
+      changed.add(name);
       pending = setTimeout(writeAddress, 100); // browsers limit how often the address may change
     });
     show();
@@ -98,20 +101,42 @@
     return row;
   }
 
+  // A live figure shares the address, and starts from these values.
+  function differences() {
+    return new URLSearchParams(Object.entries(view).filter(([name, value]) => value !== built[name]));
+  }
+
   function writeAddress() {
     pending = clearTimeout(pending);
-    history.replaceState(null, "", `?${new URLSearchParams(view)}${location.hash}`);
+    const before = new URLSearchParams(location.search), ours = differences();
+    // What only a live figure can read stays, such as a matrix.
+    const kept = [...before].filter(([key]) => ![...changed].some((name) => DriftAddress.isSameName(name, key)));
+    const query = before.has("live") ? new URLSearchParams([...kept, ...[...ours].filter(([name]) => changed.has(name))]) : ours;
+    changed.clear();
+    history.replaceState(null, "", `${location.pathname}${query.size ? "?" : ""}${query}#explorer`);
+    dispatchEvent(new Event("explored"));
   }
 
   function readAddress() {
     pending = clearTimeout(pending);
-    const isLive = new URLSearchParams(location.search).has("live"); // then the query is that figure's
-    if (isLive && view) return;
-    const found = DriftAddress.read(isLive ? "" : location.search, built);
+    changed.clear();
+    const found = DriftAddress.read(location.search, built);
     view = found.view;
     warn(found.warnings);
     part("controls").replaceChildren(...Object.entries(CONTROLS).map(control));
     redraw();
+  }
+
+  async function copyLink() {
+    writeAddress();
+    const said = part("share").lastElementChild;
+    try {
+      await navigator.clipboard.writeText(location.href);
+      said.textContent = "Copied. It opens the explorer as you see it.";
+    } catch { // a page without HTTPS has no clipboard
+      said.textContent = location.href;
+      getSelection().selectAllChildren(said);
+    }
   }
 
   function drawCharts(ours, theirs, pair, ranges, paper) {
@@ -153,6 +178,8 @@
     part("command").firstChild.textContent = DriftText.command(figure, view, defaults);
     part("python").firstChild.textContent = DriftText.python(view);
     part("result").textContent = "";
+    if (root.dataset.query !== String(differences())) part("share").lastElementChild.textContent = "";
+    root.dataset.query = differences();
     if (!stable) return;
     const [ours, theirs] = [view.agent, view.baseline].map((agent) => DriftModel.solve(view, agent));
     const pair = DriftModel.compare(view), ranges = DriftModel.winningDurations(view, pair);
@@ -165,6 +192,8 @@
   root.hidden = false;
   readAddress();
   addEventListener("popstate", readAddress);
+  addEventListener("livechange", readAddress);
+  part("share").firstElementChild.addEventListener("click", copyLink);
   addEventListener("click", () => pending && writeAddress(), true); // before a link is followed
   new ResizeObserver(redraw).observe(part("charts"));
 
