@@ -1,48 +1,74 @@
-// Keeps one live figure and the address in step. An address holds a figure's name and the
-// parameters as they were typed, which only Python reads. It never holds code.
+// Keeps the address in step with one live figure, or with "all" of the chapter. An address holds
+// that name and the parameters as they were typed, which only Python reads. It never holds code.
+import { LiveChapter } from "./live-chapter.js";
+import { isSameName } from "./live-controls.js";
+import { download } from "./live-download.js";
 import { LiveView } from "./live-view.js";
 
-const ADDED_BY_OTHERS = /^(utm|fbclid|gclid|highlight)/;
+const NOT_FOR_US = /^(live$|utm|fbclid|gclid|highlight)/;
+const CHAPTER = location.pathname.split("/").at(-1).replace(/\.html$/, "") || "index";
 const views = new Map(); // kept, so that edited code outlasts a look at the published figure
-let shown;
+let shown, turn = 0;
 
-const typedInAddress = () =>
-  [...new URLSearchParams(location.search)].filter(([name]) => name !== "live" && !ADDED_BY_OTHERS.test(name));
-
-function write(name, typed, replace = false) {
-  const query = typed ? `?${new URLSearchParams([["live", name], ...typed])}` : "";
-  if (query === location.search) return;
-  history[replace ? "replaceState" : "pushState"](null, "", `${location.pathname}${query}#${views.get(name).container.id}`);
+// The front page's explorer shares the address: these are the values that it shows.
+function explored() {
+  const query = document.getElementById("explorer")?.dataset.query;
+  return query === undefined ? undefined : [...new URLSearchParams(query)];
 }
 
-async function viewOf(name) {
-  if (!views.has(name)) {
-    const button = document.querySelector(`.live-open button[value="${CSS.escape(name)}"]`);
-    const reply = await fetch(new URL(`../live/figures/${name}.json`, import.meta.url), { cache: "no-cache" });
-    if (!reply.ok) throw new Error(`the server answered ${reply.status}`);
-    const figure = await reply.json();
-    const close = () => {
-      write(name);
-      follow();
-      button.focus();
-    };
-    const remember = (typed, replace) => write(name, typed, replace);
-    if (!views.has(name)) views.set(name, new LiveView(button.closest(".drift-figure"), figure, { close, remember }));
-  }
+function write(name, typed, { anchor = location.hash, replace = false } = {}) {
+  const query = String(new URLSearchParams([...(name ? [["live", name]] : []), ...typed]));
+  if (query === location.search.slice(1)) return;
+  history[replace ? "replaceState" : "pushState"](null, "", `${location.pathname}${query && "?"}${query}${anchor}`);
+  dispatchEvent(new Event("livechange"));
+}
+
+async function go(name, typed, anchor) {
+  write(name, typed, { anchor });
+  await follow(name);
+}
+
+async function makeView(name) {
+  const file = name === "all" ? `chapters/${CHAPTER}.json` : `figures/${name}.json`;
+  const described = await (await download(new URL(file, import.meta.url))).json();
+  if (name === "all") return new LiveChapter(described, () => go(undefined, []));
+  const container = document.getElementById(`fig-${name}`), anchor = `#${container.id}`;
+  return new LiveView(container, described, {
+    remember: (typed, replace) => write(name, typed, { anchor, replace }),
+    async close() {
+      await go(undefined, explored() ?? [], anchor);
+      container.querySelector(".live-open button").focus();
+    },
+    async spread(typed) {
+      await go("all", typed, anchor);
+      container.scrollIntoView();
+      shown.focus();
+    },
+  });
+}
+
+function viewOf(name) {
+  if (!views.has(name)) views.set(name, makeView(name));
   return views.get(name);
 }
 
-// Show what the address asks for: a figure of this page, or none.
+// Show what the address asks for: a figure of this page, all of them, or none.
 export async function follow(name) {
-  const view = name && await viewOf(name);
+  const mine = ++turn, view = name && await viewOf(name);
+  if (mine !== turn) return;
   if (view !== shown) shown?.close();
   shown = view;
-  view?.show(typedInAddress());
+  if (!view) return;
+  const pairs = [...new URLSearchParams(location.search)].filter(([key]) => !NOT_FOR_US.test(key));
+  const isParameter = ([key]) => view.names.some((each) => isSameName(each, key));
+  // Others add tags of their own. One may also be a misspelt parameter, so the view names them.
+  const foreign = pairs.filter((pair) => !isParameter(pair)).map(([key]) => `“${key.slice(0, 30)}”`).slice(0, 5);
+  view.show(pairs.filter(isParameter), foreign.length ? `Ignored in the address, as no parameter: ${foreign.join(", ")}.` : "");
 }
 
 export async function open(name) {
-  const { typed } = await viewOf(name);
-  write(name, typed);
-  await follow(name);
-  shown.focus();
+  const view = await viewOf(name);
+  await go(name, shown instanceof LiveChapter ? shown.typed : explored() ?? view.typed, `#fig-${name}`);
+  view.container.scrollIntoView();
+  view.focus();
 }

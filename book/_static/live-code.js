@@ -1,5 +1,6 @@
 // A figure's cells, to edit. Those that the chapter shows come first, and the rest are folded.
 import { button, complain, element } from "./live-dom.js";
+import { Drafts } from "./live-drafts.js";
 
 const FOLDS = { hidden: "The rest of its code, and the drawing", shared: "The chapter's code that runs before it" };
 
@@ -7,24 +8,46 @@ export class Editor {
   constructor(id, cells, onRun) {
     this.id = id;
     this.cells = cells.map((cell, number) => this.cell(cell, number, onRun));
-    const boxes = (role) => this.cells.filter((cell) => cell.role === role).flatMap((cell) => [cell.box, cell.problem]);
+    const boxes = (role) => this.cells.filter((cell) => cell.role === role).map((cell) => cell.root);
     const folds = Object.entries(FOLDS).filter(([role]) => boxes(role).length)
       .map(([role, title]) => element("details", {}, element("summary", {}, title), ...boxes(role)));
+    const published = cells.map((cell) => cell.source);
     const replace = (sources) => {
       this.cells.forEach((cell, number) => this.fill(cell, sources[number]));
+      this.save();
       onRun();
     };
-    // A draft outlasts a reload, but runs only when it is asked for: it may never end.
-    const draft = this.draft();
-    const resume = draft?.length === cells.length ? button("Bring back your edits", () => replace(draft)) : "";
-    this.root = element("div", { class: "live-code" },
-      ...boxes("shown"),
-      element("p", {},
-        button("Run the code", onRun),
-        button("Restore the book's code", () => replace(cells.map((cell) => cell.source))),
-        resume,
-        element("small", {}, "Ctrl+Enter runs it too.")),
-      ...folds);
+    // A draft runs only when it is asked for: it may never end.
+    this.drafts = new Drafts(`${location.pathname}#${id}`, published);
+    this.resume = button("", () => replace(this.drafts.swap(this.sources())));
+    const restore = button("Restore the book's code", () => {
+      this.drafts.shelve(this.sources());
+      replace(published);
+    });
+    this.tools = element("p", {}, button("Run the code", onRun), restore, this.resume, element("small", {}, "Ctrl+Enter runs it too."));
+    this.root = element("div", { class: "live-code" }, ...boxes("shown"), this.tools, ...folds);
+    this.offerDrafts();
+  }
+
+  save() {
+    this.drafts.save(this.sources());
+    this.offerDrafts();
+  }
+
+  offerDrafts() {
+    const { length } = this.drafts.shelf;
+    Object.assign(this.resume, { hidden: !length, textContent: `Bring back your edits${length > 1 ? ` (${length} versions)` : ""}` });
+  }
+
+  // Puts the buttons and then a `result` under the cell last typed in, which stays still on the screen.
+  follow(result) {
+    const cell = this.lastTyped?.root.closest(".live-code > *") ?? this.tools.previousElementSibling;
+    if (this.tools.previousElementSibling === cell && this.tools.nextElementSibling === result) return;
+    const focused = document.activeElement, still = cell ?? this.tools, { top } = still.getBoundingClientRect();
+    cell?.after(this.tools);
+    this.tools.after(result);
+    scrollBy(0, still.getBoundingClientRect().top - top);
+    focused.focus({ preventScroll: true });
   }
 
   cell({ source, role }, number, onRun) {
@@ -33,11 +56,12 @@ export class Editor {
       "aria-label": `Code of cell ${number + 1}`, "aria-describedby": problem.id,
       wrap: "off", autocomplete: "off", autocapitalize: "off", autocorrect: "off", spellcheck: false,
     });
-    const cell = { source, role, box, problem };
+    const cell = { source, role, box, problem, root: element("div", {}, box, problem) };
     this.fill(cell, source);
     box.addEventListener("input", () => {
       this.fit(box);
-      this.draft(this.sources());
+      this.lastTyped = cell;
+      this.save();
     });
     box.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
@@ -48,16 +72,6 @@ export class Editor {
       document.execCommand("insertText", false, `\n${indent}`); // no newer call can be undone
     });
     return cell;
-  }
-
-  // Keeps the sources for this tab, or returns those that were kept.
-  draft(sources) {
-    const key = `${location.pathname}#${this.id}`;
-    try {
-      return sources ? sessionStorage.setItem(key, JSON.stringify(sources)) : JSON.parse(sessionStorage.getItem(key));
-    } catch {
-      return undefined; // the reader has turned storage off
-    }
   }
 
   fill({ box }, source) {
@@ -85,7 +99,7 @@ export class Editor {
       const start = lines.slice(0, line - 1).reduce((sum, each) => sum + each.length + 1, 0);
       complain(box, problem, `Error in line ${line}: ${text.trim()}\n${message}`);
       box.setSelectionRange(start, start + text.length);
-      if (box.parentElement.tagName === "DETAILS") box.parentElement.open = true;
+      box.closest("details:is(.live-code *)")?.setAttribute("open", "");
     });
   }
 }

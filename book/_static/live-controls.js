@@ -23,10 +23,11 @@ const STOPS = {
   batch_size: counts(64),
   steps: counts(500),
   tasks: counts(100),
+  rows: counts(1000),
 };
 const EXAMPLES = {
   gradient: ["sampled", "population"],
-  drift: ["walk", "mean-reverting:0", "mean-reverting:0.5", "fractional:0.2", "fractional:0.8", "trend"],
+  drift: ["walk", "mean-reverting:0", "mean-reverting:0.5", "fractional:0.2", "fractional:0.8", "trend", "seasonal:12"],
   agent: AGENTS,
   baseline: AGENTS,
 };

@@ -1,21 +1,29 @@
 // The page's one Python. It runs the newest request, and gives up the older ones.
 const GRACE = 1000; // ms that a preview may go on, so that curves keep coming while a slider moves
 const PATIENCE = 3000; // ms that a run may take to heed an interrupt, before its worker is ended
-let worker, running, waiting;
+const SILENCE = 120_000; // ms that a start may take after its last download
+let worker, running, waiting, hasFailed;
 
 function start() {
-  const started = new Worker(new URL("live-worker.js", import.meta.url), { type: "module" });
+  const started = new Worker(new URL("live-worker.js", import.meta.url), { type: "module", name: hasFailed ? "again" : "" });
+  let watch;
   const hear = ({ ready, progress, reply, crash }) => {
+    clearTimeout(watch);
     if (started !== worker) return;
     if (progress) running?.onProgress(progress);
-    if (ready) started.isReady = true;
+    if (ready) [started.isReady, hasFailed] = [true, false];
     if (ready || reply) settle(reply);
-    if (!crash) return;
-    if (!running) [running, waiting] = [waiting]; // it failed to start, and would fail again
-    end({ error: { message: `Python stopped: ${crash}` } });
+    if (!crash) {
+      if (!started.isReady) watch = setTimeout(hear, SILENCE, { crash: "nothing has happened for two minutes." });
+      return;
+    }
+    hasFailed = !started.isReady;
+    if (!running) [running, waiting] = [waiting]; // it is for the reader to try again
+    end({ crashed: true, error: { message: `Python ${hasFailed ? "could not start" : "stopped"}: ${crash}` } });
   };
   started.onmessage = ({ data }) => hear(data);
-  started.onerror = (event) => hear({ crash: event.message ?? "it could not be loaded" });
+  started.onerror = (event) => hear({ crash: event.message || "its scripts could not be downloaded; if the book has been updated, reload the page." });
+  queueMicrotask(() => hear({}));
   return started;
 }
 

@@ -1,29 +1,24 @@
 // One live figure. It takes the place of the published one, runs on each change, and shows the result.
-import { chartSVG, drawChart } from "./live-chart.js";
+import { chartSVG } from "./live-chart.js";
 import { Editor } from "./live-code.js";
 import { Control, isSameName } from "./live-controls.js";
 import { button, element } from "./live-dom.js";
 import { Files, copyable } from "./live-files.js";
 import * as python from "./live-python.js";
+import { captionOf, chartLibrary, draw } from "./live-result.js";
 
 const REST = 100; // ms that the controls must be still before the dots are begun
 const ONE_GESTURE = 400; // ms within which steps of one slider share an entry of the history
-const MANUAL = new URL("../book/manual/live.html", import.meta.url);
+const MANUAL = new URL("../../book/manual/live.html", import.meta.url);
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-async function chartLibrary() {
-  await import("../live/d3/d3.min.js");
-  await import("../live/plot/plot.umd.min.js");
-  return { d3: globalThis.d3, Plot: globalThis.Plot };
-}
 
 export class LiveView {
   typed = []; // pairs of a name and a text: the reader's changes to the book's parameters
   turn = 0; // counts the changes, so that a late result knows itself
   drawnTurn = 0;
 
-  constructor(container, figure, { close, remember }) {
-    Object.assign(this, { container, figure, remember });
+  constructor(container, figure, { close, remember, spread }) {
+    Object.assign(this, { container, figure, remember, names: Object.keys(figure.start ?? {}) });
     const back = button("Show the published figure", close);
     this.title = element("strong", { tabindex: -1 }, `Your view of Figure ${figure.number}`);
     const head = element("div", { class: "live-head" }, this.title, element("a", { href: MANUAL }, "How it works"), back);
@@ -40,28 +35,33 @@ export class LiveView {
       control.hint(each.start);
       return Object.assign(control, { start: each.start });
     });
-    this.editor = new Editor(`${id}-code`, figure.cells, () => this.run());
+    this.editor = new Editor(`${id}-code`, figure.cells, () => {
+      this.editor.follow(this.result);
+      this.run();
+      this.chart.scrollIntoView({ block: "nearest" });
+    });
     this.files = new Files();
     this.chart = element("div", { class: "live-chart" });
     this.status = element("span", { role: "status" });
     this.clock = element("span", { "aria-hidden": true });
     this.bar = element("progress", { "aria-label": "Progress" });
     this.action = button("", () => this.act());
-    this.fields = element("div", { class: "live-controls" }, ...this.controls.map((control) => control.row));
+    this.fields = element("div", { class: "live-controls" });
+    this.spareFields = element("div", { class: "live-controls" });
+    this.spare = element("details", {}, element("summary", {}, "Other parameters, which matter only if your code reads them"), this.spareFields);
+    this.aside = element("p", { class: "live-note" });
     this.caption = element("figcaption");
     this.printed = element("pre", { class: "live-printed", tabindex: 0, role: "log", "aria-label": "What the code printed" });
     const reset = button("Reset the parameters", () => {
       remember([]);
       this.show([]);
     });
-    this.root.append(
-      element("figure", {},
-        this.chart,
-        element("div", { class: "live-status" }, element("p", {}, this.status, " ", this.clock), this.bar, this.action),
-        this.fields,
-        element("p", { class: "live-reset" }, reset),
-        this.caption),
-      this.editor.root, this.printed, this.files.root);
+    this.result = element("figure", {},
+      element("div", { class: "live-status" }, element("p", {}, this.status, " ", this.clock), this.bar, this.action),
+      this.printed, this.chart, this.aside, this.fields, this.spare,
+      element("p", { class: "live-reset" }, reset, button("Use these for the whole chapter", () => spread(this.typed))),
+      this.caption);
+    this.root.append(this.result, this.editor.root, this.files.root);
   }
 
   focus() {
@@ -69,7 +69,8 @@ export class LiveView {
   }
 
   // Open the view at some parameters, unless it already shows them.
-  show(typed) {
+  show(typed, aside = "") {
+    if (this.aside) this.aside.textContent = aside;
     if (this.published && JSON.stringify(typed) === JSON.stringify(this.typed)) return;
     if (!this.published) {
       for (let fold = this.container; (fold = fold.parentElement.closest("details"));) fold.open = true;
@@ -77,7 +78,7 @@ export class LiveView {
       if (this.chart?.childElementCount === 0) this.chart.append(this.container.querySelector("picture").cloneNode(true));
       this.published = [...this.container.childNodes];
       this.container.replaceChildren(this.root);
-      this.container.scrollIntoView();
+      if (location.hash === `#${this.container.id}`) this.container.scrollIntoView();
     }
     this.typed = typed;
     if (this.figure.needs) return void (this.container.dataset.live = "error");
@@ -90,13 +91,19 @@ export class LiveView {
     return this.typed.findLast(([name]) => isSameName(name, control.name))?.[1];
   }
 
-  // Edited code may use any parameter of its chapter. Others get a field if the address names them.
-  offerFields(edited) {
-    const used = edited ? this.figure.names : this.figure.used;
+  // A parameter has a field if the figure uses it, the address names it, or an error `asks` for it.
+  // Edited code may read the chapter's others, so those are folded away.
+  offerFields(asked) {
+    const spare = this.editor.isEdited() ? this.figure.names : [];
+    let last;
     for (const control of this.controls) {
-      const isInUse = control.row.contains(document.activeElement);
-      control.row.hidden = !used.includes(control.name) && this.given(control) === undefined && !isInUse;
+      const { row, name } = control, isInUse = row.contains(document.activeElement);
+      const isOffered = this.figure.used.includes(name) || this.given(control) !== undefined || control === asked;
+      if (!isInUse && isOffered && row.parentElement !== this.fields) last ? last.after(row) : this.fields.prepend(row);
+      else if (!isInUse && !isOffered) spare.includes(name) ? this.spareFields.append(row) : row.remove();
+      if (row.parentElement === this.fields) last = row;
     }
+    this.spare.hidden = !this.spareFields.childElementCount;
   }
 
   close() {
@@ -128,7 +135,7 @@ export class LiveView {
     if (this.container.dataset.live === "running") {
       this.drawnTurn = ++this.turn;
       python.abandon();
-      this.enter("error", "Stopped.");
+      this.enter("error", this.root.matches(".live-preview:not(.live-stale)") ? "Stopped. This is only a first look." : "Stopped.");
     } else if (this.moreRuns) {
       const control = this.controls.find((each) => each.name === "runs");
       control.show(String(this.moreRuns));
@@ -163,44 +170,49 @@ export class LiveView {
       if (share) this.bar.value = share;
     });
     this.title.textContent = `Your view of Figure ${this.figure.number}${edited ? ", from edited code" : ""}`;
-    this.offerFields(edited);
+    this.offerFields();
+    this.complain();
+    this.printed.textContent = "";
     this.root.classList.add("live-stale");
     this.files.clear();
-    this.enter("running", this.figure.preview ? "Solving…" : "Running…");
+    const isRough = this.figure.preview > 1; // it has no exact curves to show first, only a few runs
+    const [first, second] = isRough ? ["Taking a first look", "A rough first look. Running in full"] : ["Solving", "Simulating"];
+    this.enter("running", `${this.figure.preview ? first : "Running"}…`);
     python.abandon();
     try {
-      const library = chartLibrary();
-      library.catch(() => {}); // reported where it is awaited
+      chartLibrary().catch(() => {}); // begun early, and reported when it is needed
       if (delay) await pause(delay);
+      let look;
       if (this.figure.preview && isWanted()) {
-        const reply = await ask(true, "Solving");
-        if (reply?.plot) await this.draw(turn, reply, await library, false); // even if late: it follows a slider
-        if (reply && isWanted()) this.status.textContent = "Simulating…";
+        look = await ask(true, first);
+        if (look?.crashed) return isWanted() && this.finish(look);
+        if (look?.plot) await this.draw(turn, look, isRough); // even if late: it follows a slider
+        if (look?.plot && isWanted()) this.status.textContent = `${second}…`;
         await pause(REST);
       }
-      const reply = isWanted() && await ask(false, this.figure.preview ? "Simulating" : "Running");
-      if (reply?.plot) await this.draw(turn, reply, await library, true);
+      const reply = isWanted() && await ask(false, look?.plot ? second : "Running");
+      if (reply?.plot) await this.draw(turn, reply, true);
       if (isWanted()) this.finish(reply);
     } catch (error) {
       if (isWanted()) this.finish({ error: { message: `The figure could not be drawn: ${error.message}` } });
     }
   }
 
-  async draw(turn, { plot, alt, title, caption, footnote, notes, dim }, library, dots) {
+  async draw(turn, reply, dots) {
+    await chartLibrary();
     if (turn < this.drawnTurn || !this.published) return;
     this.drawnTurn = turn;
     // The legend may lose a line with the dots, which would move a slider from under the hand.
-    this.chart.style.minHeight = dots ? "" : `${this.chart.offsetHeight}px`;
-    await drawChart(this.chart, plot, library, alt, { dots });
-    this.caption.replaceChildren(
-      element("p", {}, element("strong", {}, `${title}.`), " ", caption),
-      element("p", { class: "figure-footnote" }, footnote),
-      ...notes.map((note) => element("p", { class: "live-note" }, note)));
-    this.controls.find((control) => control.name === "dim" && !control.start)?.hint(dim);
+    this.chart.style.minHeight = reply.files ? "" : `${this.chart.offsetHeight}px`;
+    await draw(this.chart, reply, dots);
+    this.root.classList.toggle("live-preview", !reply.files);
+    if (reply.files) {
+      this.caption.replaceChildren(...captionOf(reply));
+      this.controls.find((control) => control.name === "dim" && !control.start)?.hint(reply.dim);
+    }
     // A late picture is dimmed afresh, so that it stays bright while more keep coming.
     this.root.classList.remove("live-stale");
-    if (turn === this.turn) this.complain();
-    else if (this.root.offsetWidth) this.root.classList.add("live-stale"); // measuring restarts the delay
+    if (turn !== this.turn && this.root.offsetWidth) this.root.classList.add("live-stale"); // measuring restarts the delay
   }
 
   finish(reply) {
@@ -210,18 +222,19 @@ export class LiveView {
       this.enter("error", this.complain(reply.error));
     } else {
       this.files.offer(this.figure, reply, chartSVG(this.chart));
-      this.enter("done", "Computed in your browser.", this.figure.used.includes("runs") && reply.more_runs);
+      this.enter("done", "Computed in your browser.", reply.more_runs);
     }
   }
 
   // Puts an error beside the code or the field that it concerns, and returns what the status says.
   complain(error = {}) {
     const { cell, message, names = [] } = error;
-    const named = names.flatMap((name) => this.controls.filter((control) => control.name === name && !control.row.hidden));
+    const named = names.flatMap((name) => this.controls.filter((control) => control.name === name));
     const culprit = named.includes(this.lastChanged) ? this.lastChanged : named[0];
+    if (culprit) this.offerFields(named[0]); // the one that the message is about
     for (const control of this.controls) control.complain(control === culprit ? message : "");
     this.editor.complain(error);
-    if (cell !== undefined) return `Not drawn: there is an error in line ${error.line} of the code below.`;
+    if (cell !== undefined) return `Not drawn: there is an error in line ${error.line} of the marked cell.`;
     return culprit ? `Not drawn: see ${culprit.name} below.` : message;
   }
 }

@@ -1,5 +1,6 @@
 // One Python, off the page's thread. It answers each request with its progress, and then a reply.
-const runtime = new URL("../live/", import.meta.url);
+import { startPython } from "./live-start.js";
+
 const SIGINT = 2;
 const POLL = 60; // ms
 const run = { permit: "", askAt: Infinity, isWanted: true };
@@ -7,8 +8,7 @@ const run = { permit: "", askAt: Infinity, isWanted: true };
 // Python cannot wait for a promise, so it fetches in this older way.
 function fetchNow(path) {
   const request = new XMLHttpRequest();
-  request.open("GET", new URL(path, runtime), false);
-  request.setRequestHeader("Cache-Control", "max-age=0"); // all must come from one build
+  request.open("GET", new URL(path, import.meta.url), false);
   request.responseType = "arraybuffer";
   request.send();
   if (request.status !== 200) throw new Error(`${path}: the server answered ${request.status}`);
@@ -32,18 +32,12 @@ const interrupts = {
 };
 
 async function start() {
-  const [packages, pyodide] = await Promise.all([
-    fetch(new URL("packages.zip", runtime), { cache: "no-cache" }).then((reply) => {
-      if (!reply.ok) throw new Error(`packages.zip: the server answered ${reply.status}`);
-      return reply.arrayBuffer();
-    }),
-    import(new URL("pyodide/pyodide.mjs", runtime)).then(({ loadPyodide }) => loadPyodide()),
-  ]);
-  pyodide.unpackArchive(packages, "zip", { extractDir: "/packages" });
-  pyodide.runPython("import sys; sys.path.insert(0, '/packages')");
+  // The page names a worker "again" after a failure, which a file in the cache may have caused.
+  const pyodide = await startPython(name === "again" ? "reload" : undefined, () => postMessage({ alive: true }));
   const { connect } = pyodide.pyimport("driftbook_tools.live.browser");
   pyodide.setInterruptBuffer(interrupts);
-  return connect(fetchNow, (label, share) => postMessage({ progress: { label, share } }));
+  const report = (progress) => postMessage({ progress });
+  return connect(fetchNow, (label, share) => report({ label, share }), (part) => report({ part: JSON.parse(part) }));
 }
 
 const crash = (error) => postMessage({ crash: String(error?.message ?? error).slice(-300) });

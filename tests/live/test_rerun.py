@@ -16,8 +16,8 @@ from support import need
 QUICK = [["tasks", "3"], ["steps", "5"], ["dim", "2"], ["runs", "64"]]
 
 
-def described(name, parameters=None, reads=None):
-    about = {"name": name, "number": 1, "command": "", "reads": reads}
+def described(name, parameters=None, reads=None, runs=2000):
+    about = {"name": name, "number": 1, "command": "", "reads": reads, "runs": runs}
     about["chapter"] = notebooks.figure_chapters()[name]
     return describe(about, {"numbers": {"rows": []}}, resolve(parameters or {}))
 
@@ -38,15 +38,14 @@ def test_the_curves_that_come_first_are_those_that_stay(built):
         return [layer for layer in layers if layer.get("kind") in ("exact", "printed")]
 
     need(shutil.which("npm"), "npm")
-    figures = [json.loads(path.read_bytes()) for path in built.glob("html/live/figures/*")]
-    figures = [figure for figure in figures if figure["preview"]]
+    figures = [json.loads(path.read_bytes()) for path in built.glob("html/live/*/figures/*")]
+    figures = [figure for figure in figures if figure["preview"] == 1]
     assert len(figures) > 10
     for figure in figures:
         typed = [pair for pair in QUICK if pair[0] in figure["used"]]
         first, last = run(figure, typed, preview=True), run(figure, typed)
         assert curves(first) == curves(last) != [], figure["name"]
-        assert first["caption"] in ("", last["caption"]), figure["name"]
-        assert "files" not in first
+        assert first.keys() == {"plot", "title"}
 
 
 @pytest.mark.parametrize(
@@ -70,10 +69,42 @@ def test_a_value_is_called_unused_only_if_a_run_without_it_agrees(figure):
     assert note == "The numbers are the same without your baseline = Window(3)."
 
 
-def test_dots_that_another_machine_may_not_confirm_are_said_to_be_so(figure):
-    assert run(figure, [*QUICK, ["input_cov", "[[2, 0], [0, 1]]"]])["notes"] == []
-    (note,) = run(figure, [*QUICK, ["input_cov", "[[2, 1], [1, 1]]"]])["notes"]
-    assert "may find other dots" in note
+def test_a_first_look_has_few_runs_and_its_code_knows(figure, capsys):
+    sources = [*(cell["source"] for cell in figure["cells"]), "print(book.is_preview, runs)"]
+    for preview in (True, False):
+        assert run(figure, sources=sources, preview=preview)["plot"]
+    assert capsys.readouterr().out.splitlines()[-2:] == ["True 8", "False 64"]
+
+
+def test_more_runs_are_offered_only_as_far_as_the_figure_takes_them():
+    figure = described("single-walks", runs=500)
+    replies = [run(figure, [*QUICK[:3], ["runs", runs]]) for runs in ("64", "256", "500", "600")]
+    assert [reply["more_runs"] for reply in replies] == [256, 500, 0, 0]
+    assert replies[-1]["notes"] == ["This figure takes 500 of your 600 runs."]
+
+
+def test_a_step_size_that_a_figure_does_not_use_is_no_obstacle():
+    typed = [["dim", "50"], ["batch_size", "1"], ["tasks", "2"], ["steps", "2"], ["runs", "8"]]
+    assert "-p step_size 0.02" in run(described("stability-edge"), typed)["command"]
+    assert run(described("loss-by-step"), typed)["error"]["names"][0] == "step_size"
+
+
+@pytest.mark.parametrize(
+    ("method", "line"),
+    [
+        ("def step(self, x, y, step_size):\n        return self.theta + 1", 2),
+        ("def step(self, x, y):\n        pass", 2),
+        ("def step(self, x, y, step_size):\n        self.theta = self.theta[0]", 2),
+        ("def step(self, x, y, step_size):\n        self.theta -= x", 3),
+    ],
+)
+def test_a_faulty_learner_is_blamed_on_the_readers_own_line(figure, method, line):
+    folded = "import driftbook as db\ndef enter(mine):\n    db.simulate(db.Setting(), mine, 8)"
+    figure = figure | {"cells": [{"source": folded, "role": "hidden"}]}
+    mine = f"class Mine(db.Learner):\n    {method}\nenter(Mine())"
+    error = run(figure, sources=[folded, mine])["error"]
+    assert (error["cell"], error["line"]) == (1, line)
+    assert "Mine.step" in error["message"]
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,15 @@
 import contextlib
-import functools
 import re
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
 import pytest
+from live_view import serving
 from playwright.sync_api import expect, sync_playwright
 
 from driftbook_tools.site.pdf import QUIET_FLAGS, find_browser
 from support import need
 
 expect.set_options(timeout=30_000)  # the other core may be building a book
-
-
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture(scope="module")
@@ -29,11 +22,8 @@ def browser():
 @pytest.fixture(scope="module")
 def site(built):
     """The address of the built site, which is served under a sub-path."""
-    handler = functools.partial(QuietHandler, directory=built.parent)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/{quote(built.name)}/html/"
-        server.shutdown()
+    with serving(built.parent) as host:
+        yield f"{host}{quote(built.name)}/html/"
 
 
 @contextlib.contextmanager

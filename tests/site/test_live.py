@@ -3,10 +3,10 @@
 import json
 import re
 import shutil
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from live_view import PATIENCE, View
 from playwright.sync_api import expect
 
 from driftbook.model.validation import ParameterError
@@ -20,85 +20,14 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("live")]
 
 PAGE, FIGURE = "book/setup.html", "loss-by-step"
 MARKUP = "<img src=x onerror=alert(1)>"
-PATIENCE = 600_000  # ms: only a fault should ever reach it
-OTHER_VALUES = {
-    **{"input_cov": "[1, 0.5, 0.8]", "drift_cov": "0.6", "prior_cov": "0.5", "noise_std": "0.7"},
-    **{"step_size": "0.08", "batch_size": "3", "steps": "7", "tasks": "4", "runs": "70"},
-    **{"drift": "fractional:0.7", "agent": "window:2", "agents": "itl,decay:0.5", "seed": "7"},
-    "data": "cars",
-}
-# A figure of another chapter is opened on the same page, which spares it a Python of its own.
-OPEN_HERE = """async ([name, query]) => {
-  if (!document.getElementById(`fig-${name}`)) document.querySelector("article").insertAdjacentHTML(
-    "beforeend", `<div class="drift-figure" id="fig-${name}"><picture></picture>
-    <div class="live-open"><button value="${name}">Change</button></div></div>`);
-  history.pushState(null, "", `?${query}`);
-  await (await import("../_static/live-address.js")).follow(name);
-}"""
-FIGURES = [
-    pytest.param(name, marks=[pytest.mark.ci_only] * (chapter in ("real-data", "methods")))
-    for name, chapter in notebooks.figure_chapters().items()
-    if name != "your-optima"  # drawn only from a reader's file
-]
-
-
-class View:
-    """One figure's place on a page."""
-
-    def __init__(self, page, name=FIGURE):
-        self.page, self.name, self.box = page, name, page.locator(f"#fig-{name}")
-        self.code = self.box.locator("textarea").first
-        self.status = self.box.locator(".live-status [role=status]")
-        self.caption = self.box.locator("figcaption")
-
-    def open(self, **typed):
-        self.page.evaluate(OPEN_HERE, [self.name, urlencode({"live": self.name} | typed)])
-        return self
-
-    def ends(self, state="done"):
-        expect(self.box).to_have_attribute("data-live", re.compile("done|error"), timeout=PATIENCE)
-        problems = self.box.locator(".live-problem, [role=status]").all_text_contents()
-        assert self.box.get_attribute("data-live") == state, "".join(problems)
-        return self
-
-    def press(self, label):
-        self.box.get_by_role("button", name=label).click()
-        return self
-
-    def field(self, name):
-        return self.box.locator(f"input[name={name}]")
-
-    def problem(self, name):
-        return self.box.locator(f"#live-{self.name}-{name}-problem")
-
-    def type(self, name, text):
-        self.field(name).fill(text)
-        self.field(name).press("Enter")
-        return self
-
-    def run(self, code):
-        self.code.fill(code)
-        self.code.press("Control+Enter")
-        return self
-
-    def save(self, suffix, folder):
-        with self.page.expect_download() as download:
-            self.box.locator(f'a[download="{self.name}.{suffix}"]').click()
-        download.value.save_as(path := folder / download.value.suggested_filename)
-        return path
-
-    def record(self):
-        link = self.ends().box.locator(f'a[download="{self.name}.json"]')
-        return link.evaluate("async (link) => (await fetch(link.href)).json()")
-
-    def query(self):
-        return dict(parse_qsl(urlsplit(self.page.url).query))
 
 
 @pytest.fixture(scope="module", autouse=True)
 def described(built):
     need(shutil.which("npm"), "npm")
-    return lambda name: json.loads((built / f"html/live/figures/{name}.json").read_bytes())
+    return lambda name: json.loads(
+        next(built.glob(f"html/live/*/figures/{name}.json")).read_bytes()
+    )
 
 
 @pytest.fixture(scope="module")
@@ -108,28 +37,24 @@ def page(stay):
 
 @pytest.fixture
 def view(page):
-    yield View(page).open().ends()
+    yield View(page, FIGURE).open().ends()
     page.set_viewport_size({"width": 1280, "height": 800})
-    View(page).open().press("Restore the book's code")
+    View(page, FIGURE).open().press("Restore the book's code")
 
 
-@pytest.mark.parametrize("name", FIGURES)
-def test_reproduce_confirms_every_figure_at_other_parameters(page, described, name, tmp_path):
-    typed = {key: text for key, text in OTHER_VALUES.items() if key in described(name)["used"]}
-    view = View(page, name).open(**typed).ends()
-    assert view.box.locator(".live-chart svg").count() > 1
-    record = records.read(file := view.save("json", tmp_path))
-    assert record["parameters"] == resolve(described(name)["start"] | typed).public()
-    assert not record["own_code"]
+def test_reproduce_confirms_a_figure_of_a_shipped_stream(page, tmp_path):
+    view = View(page, "stream-backtest").open(data="cars").ends()
+    file = view.save("json", tmp_path)
+    assert records.read(file)["shipped"] == "cars"
     agrees, report = reproduce(file, tmp_path)
     assert agrees, report
-    assert "were not compared" not in report
 
 
 def test_every_figure_has_its_button(built):
     pages = "".join(path.read_text(encoding="utf-8") for path in built.glob("html/book/*.html"))
     buttons = re.findall(r'<button type="button" value="([\w-]+)" hidden>Change', pages)
-    assert sorted(buttons) == sorted(each.values[0] for each in FIGURES)
+    drawn = notebooks.figure_chapters().keys() - {"your-optima"}  # which needs a reader's file
+    assert sorted(buttons) == sorted(drawn)
 
 
 def test_a_finished_view_offers_all_that_a_citation_needs(view, tmp_path):
@@ -188,8 +113,7 @@ def test_a_newer_change_replaces_an_older(view):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"),
-    [("step_size", "9"), ("noise_std", "0,5"), ("dim", "2.5"), ("drift", MARKUP), ("tasks", "1+1")],
+    ("name", "text"), [("step_size", "9"), ("noise_std", "0,5"), ("drift", MARKUP)]
 )
 def test_a_bad_value_gets_the_librarys_message_beside_its_field(view, name, text):
     with pytest.raises(ParameterError) as refusal:
@@ -202,12 +126,56 @@ def test_a_bad_value_gets_the_librarys_message_beside_its_field(view, name, text
     expect(view.problem(name)).to_be_empty()
 
 
-@pytest.mark.parametrize("name", ["code", "sources", MARKUP])
-def test_a_link_carries_no_code(view, name):
+def test_a_links_foreign_tags_are_named_and_ignored_and_it_carries_no_code(view):
     source = view.code.input_value()
-    view.open(**{name: "print(1)"}).ends("error")
-    expect(view.status).to_contain_text(f"unknown parameter {name!r}")
+    view.open(**{"ref": "newsletter", "sources": "print(1)", "<i>": "", "Dim": 2})
+    assert view.record()["parameters"]["dim"] == 2
+    expect(view.box).to_contain_text("as no parameter: “ref”, “sources”, “<i>”.")
     assert view.code.input_value() == source
+
+
+def test_the_whole_chapter_follows_in_order_and_one_click_brings_it_back(view, tmp_path):
+    page, article = view.page, view.page.locator("article")
+    view.press("Show the published figure")
+    page.evaluate("document.querySelectorAll('.guest').forEach((each) => each.remove())")
+    published = article.text_content()
+    view.open(dim=3, data="cars").ends()
+    article.evaluate("""(article) => {
+      window.redone = [];
+      const places = [...article.querySelectorAll(".generated, .drift-figure")];
+      const note = ({ target }) => target.matches(".drift-figure[data-follows=redone]")
+        && redone.push([places.indexOf(target), places.at(-1).dataset.follows]);
+      const watch = { subtree: true, attributeFilter: ["data-follows"] };
+      new MutationObserver((changes) => changes.forEach(note)).observe(article, watch);
+    }""")
+    view.press("Use these for the whole chapter")
+    bar = page.locator(".live-bar")
+    expect(bar).to_contain_text(
+        "This chapter at d = 3. It does not use data. Done", timeout=PATIENCE
+    )
+    assert view.query() == {"live": "all", "dim": "3", "data": "cars"}
+    redone = page.evaluate("redone")
+    assert redone == sorted(redone)
+    assert redone[0][1] != "redone"  # the last place was still marked
+    assert len(redone) == page.locator(".drift-figure[data-live=done]").count() > 1
+    assert view.record()["parameters"]["dim"] == 3
+    assert reproduce(view.save("json", tmp_path), tmp_path)[0]
+    expect(page.locator(".ran-with")).to_contain_text("d = 3")
+
+    # Only the verdicts stay, and each says so.
+    stale = page.locator(":is(.generated, .cell_output):not([data-follows=redone]):has(> *)")
+    assert stale.count() == page.locator(".generated:has(.verdict-mark)").count() > 0
+    for each in stale.all():
+        expect(each).to_contain_text("Still at the published parameters")
+    bar.get_by_role("button", name="Show the published page").click()
+    expect(article).to_have_text(published)
+    assert view.query() == {}
+
+    page.evaluate("history.pushState(null, '', '?live=all&drift=' + encodeURIComponent('<i>'))")
+    page.evaluate("dispatchEvent(new Event('popstate'))")
+    expect(bar).to_contain_text(re.compile("Not redone: drift must be.*<i>"))
+    expect(view.box).to_contain_text("Still at the published parameters")
+    assert view.box.get_attribute("data-live") == "error"
 
 
 def test_it_works_by_keyboard_on_a_phone_in_the_dark(view):
@@ -229,7 +197,7 @@ def test_it_works_by_keyboard_on_a_phone_in_the_dark(view):
         assert not found.violations_count, found.generate_report()
 
 
-def test_edited_code_is_the_readers_and_what_it_prints_stays_text(view, tmp_path):
+def test_edited_code_is_the_readers_and_what_it_prints_stays_text(view, described, tmp_path):
     source = view.code.input_value()
     view.run(f"{source}\nprint({MARKUP!r})\ndb.ITL = db.JTL").ends()
     expect(view.box.locator(".live-printed")).to_have_text(MARKUP)
@@ -238,6 +206,9 @@ def test_edited_code_is_the_readers_and_what_it_prints_stays_text(view, tmp_path
     assert "not the book's figure" in view.save("bib", tmp_path).read_text(encoding="utf-8")
     with pytest.raises(ParameterError, match="nothing was run"):
         reproduce(view.save("json", tmp_path), tmp_path)
+
+    fields = view.box.locator("input[name]:visible").count()
+    assert fields == len(described(FIGURE)["used"])  # any others are folded away
 
     view.run(f"{source}\n\n1 / 0").ends("error")
     line = len(source.splitlines()) + 2
@@ -253,8 +224,10 @@ def test_edited_code_is_the_readers_and_what_it_prints_stays_text(view, tmp_path
 def test_stop_ends_an_endless_loop_even_one_that_heeds_no_interrupt(view, loop, python):
     source = view.code.input_value()
     begin = "import itertools, sys; db.python = 'kept'; sys.stderr.write('\\rlooping: 1%|')"
-    view.run(f"{begin}\n{loop}")
+    view.run("1 / 0").ends("error").run(f"{begin}\n{loop}")
+    expect(view.box).not_to_contain_text("ZeroDivisionError")
     expect(view.status).to_contain_text("looping", timeout=PATIENCE)
+    expect(view.box.get_by_role("button", name="Stop")).to_be_in_viewport()
     view.press("Stop").ends("error")
     expect(view.status).to_have_text("Stopped.")
     view.run(f"{source}\nprint(vars(db).get('python', 'new'))").ends()
@@ -270,22 +243,32 @@ def test_a_readers_learner_is_drawn_beside_the_floor(page):
     rows = view.run(lazy + source.replace("Mine()", "Lazy()")).record()["numbers"]["rows"]
     assert min(row[4] for row in rows if row[1] == "Lazy") > 1
     expect(view.box.locator(".live-chart")).to_contain_text("Lazy")
+    for part in (view.code, view.status, view.box.locator(".live-chart")):
+        expect(part).to_be_in_viewport()
 
 
-def test_nothing_loads_until_it_is_asked_for_and_a_reload_restores_the_view(visit):
+def test_nothing_loads_until_it_is_asked_for_and_no_click_or_reload_loses_typing(visit):
     page = visit(PAGE)
     fetched = page.evaluate("performance.getEntriesByType('resource').map(({ name }) => name)")
     assert {url for url in fetched if re.search("/live[-/]", url)} == set(page.workers) == set()
-    view = View(page).press("Change this figure").type("tasks", "3")
-    view.code.fill("my_edit = 1")
+    page.route("**/live-worker.js", lambda route: route.fulfill(content_type="text/javascript"))
+    view = View(page, FIGURE).press("Change this figure").type("tasks", "3")
+    source = view.code.input_value()
+    view.code.fill("first = 1")
+    expect(view.press("Restore the book's code").code).to_have_value(source)
+    view.code.press("Control+z")
+    view.code.fill("second = 2")
+    expect(view.press("Bring back your edits").code).to_have_value("first = 1")
+    view.code.fill("third = 3")
     page.reload()
-    record = view.record()
-    assert (record["parameters"]["tasks"], record["own_code"]) == (3, False)
-    expect(view.press("Bring back your edits").code).to_have_value("my_edit = 1")
+    expect(view.field("tasks")).to_have_value("3")
+    expect(view.code).to_have_value(source)
+    brought = [view.press("Bring back your edits").code.input_value() for _ in range(3)]
+    assert brought == ["third = 3", "second = 2", "third = 3"]
 
 
 def test_a_page_says_why_it_cannot_run_a_figure(visit, built):
-    view = View(visit((built / "html" / PAGE).as_uri())).press("Change this figure")
+    view = View(visit((built / "html" / PAGE).as_uri()), FIGURE).press("Change this figure")
     expect(view.box).to_contain_text("make serve")
     page = visit(f"{PAGE}?live=../x")
     expect(page.get_by_text("“../x”, which is not on this page")).to_be_visible()

@@ -17,7 +17,7 @@ from typing import Any
 import driftbook
 from driftbook.model.validation import ParameterError
 from driftbook.streams.stream import Stream
-from driftbook_tools.live.rerun import rerun
+from driftbook_tools.live import rerun, whole_chapter
 from driftbook_tools.tables.shipped import SHIPPED
 
 _READER = "driftbook_tools.tables.read_stream"  # which needs pandas
@@ -65,9 +65,14 @@ def pack_stream(name: str) -> bytes:
 
 
 def connect(
-    fetch: Callable[[str], Any], progress: Callable[[str, float], None]
+    fetch: Callable[[str], Any],
+    progress: Callable[[str, float], None],
+    deliver: Callable[[str], None] = print,
 ) -> Callable[[str], str]:
-    """Return what answers the page's requests, in JSON. `fetch` gives a file of the site."""
+    """Return what answers the page's requests, in JSON.
+
+    `fetch` gives a file of the site, and `deliver` takes each part of a chapter that is ready.
+    """
     fetch_once = cache(lambda path: bytes(fetch(path)))
 
     def read_stream(source: Any, *options: Any, **named: Any) -> Stream:
@@ -79,8 +84,12 @@ def connect(
         return pickle.loads(gzip.decompress(fetch_once(f"streams/{source}.bin")))
 
     def answer(request: str) -> str:
+        asked = json.loads(request)
         with redirect_stdout(_Printed()) as printed, redirect_stderr(_Terminal(progress)):
-            reply = rerun(**json.loads(request))
+            if "chapter" in asked:
+                reply = whole_chapter.rerun(**asked, deliver=lambda part: deliver(json.dumps(part)))
+            else:
+                reply = rerun.rerun(**asked)
         return json.dumps(reply | {"printed": printed.getvalue()})
 
     signal.signal(signal.SIGINT, _interrupt)

@@ -1,20 +1,30 @@
-"""The site's folder `live`: the runtime, the shipped streams, and each figure's code."""
+"""The site's folder `live`: the runtime, and this build's scripts, streams and code.
 
+Each of the two has a folder that is named after its contents. So a browser cannot mix two builds,
+and releases can share a runtime.
+"""
+
+import hashlib
 import json
+import re
+import shutil
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from driftbook_tools import notebooks
+from driftbook_tools import notebooks, sources
 from driftbook_tools.citing import citation, scripts
 from driftbook_tools.figures.downloads import INDEX
 from driftbook_tools.figures.uses import parameters_of
 from driftbook_tools.live.browser import pack_stream
 from driftbook_tools.live.rerun import OF_FILES, Figure
-from driftbook_tools.parameters.definition import DATA_OPTIONS, PARAMETERS, Parameters
+from driftbook_tools.parameters.definition import DATA_OPTIONS, FIGURE_RUNS, PARAMETERS, Parameters
+from driftbook_tools.site import runtime
 from driftbook_tools.tables.shipped import SHIPPED
 
 FIRST_RUNS = 256  # behind the dots, until the reader asks for more
+PREVIEW_RUNS = 8  # behind a first look at a figure that has few exact values
 _IN_A_BROWSER: dict[str, dict[str, Any]] = {
     "dim": {"meaning": "dimension"},
     "runs": {"meaning": "simulated runs behind a dot"},
@@ -33,26 +43,33 @@ def _cells(notebook: notebooks.Notebook, figure: str) -> list[dict[str, str]]:
     return [{"source": source, "role": own.get(source, "shared")} for source in code]
 
 
-def describe(about: dict[str, Any], record: dict[str, Any], parameters: Parameters) -> Figure:
-    """Return all that a page needs to run a figure again. Nothing of a reader's files is in it."""
-    known = {key: about[key] for key in ("name", "number", "command")}
+def _start(parameters: Parameters) -> dict[str, Any]:
+    """Return the parameters that a page starts from. Nothing of a reader's files is in them."""
     if any(getattr(parameters, name) for name in DATA_OPTIONS) or not parameters.shipped:
         parameters = replace(parameters, stream=None, data_file=None)
-    if about["reads"] and not (about["reads"] == "data" and parameters.shipped):
+    fewer = replace(parameters, optima=None, runs=min(parameters.runs, FIRST_RUNS))
+    return fewer.injected(PARAMETERS.keys() - OF_FILES)
+
+
+def describe(about: dict[str, Any], record: dict[str, Any], parameters: Parameters) -> Figure:
+    """Return all that a page needs to run a figure again."""
+    known, start = {key: about[key] for key in ("name", "number", "command")}, _start(parameters)
+    if about["reads"] and not start.get(about["reads"]):
         return known | {"needs": about["reads"]}
     notebook = notebooks.read(notebooks.chapters()[about["chapter"]])
-    names = notebooks.parameters_used(notebook)
-    used = parameters_of(about["name"])
-    start = replace(parameters, optima=None).injected(PARAMETERS.keys() - OF_FILES)
-    if "runs" in used:
-        start["runs"] = min(parameters.runs, FIRST_RUNS)
+    cells, used = _cells(notebook, about["name"]), parameters_of(about["name"])
+    if "runs" not in used:
+        start["runs"] = parameters.runs
     kinds = [row[2] for row in record["numbers"]["rows"]]
+    # A single run is too few for `book.sample`, so that exact curves come at once.
+    preview = 1 if kinds.count("simulated") < 0.75 * len(kinds) else PREVIEW_RUNS
+    has_preview = "runs" in used or any("is_preview" in cell["source"] for cell in cells)
     return known | {
         "page": notebooks.page_of(about["chapter"]),
         "where": asdict(citation.publication()),
         "paper": citation.PAPER_BIBTEX,
-        "cells": _cells(notebook, about["name"]),
-        "names": names,
+        "cells": cells,
+        "names": notebooks.parameters_used(notebook),
         "used": used,
         "start": start,
         "parameters": [
@@ -62,18 +79,54 @@ def describe(about: dict[str, Any], record: dict[str, Any], parameters: Paramete
             | _IN_A_BROWSER.get(name, {})
             for name, value in start.items()
         ],
-        # Where nearly all is simulated, there is nothing to show ahead of the dots.
-        "preview": "runs" in used and kinds.count("simulated") < 0.75 * len(kinds),
+        "preview": preview if has_preview else 0,  # its runs
+        "most_runs": about.get("runs", FIGURE_RUNS) if "runs" in used else 0,
     }
 
 
+def describe_chapter(
+    executed: notebooks.Notebook, figures: dict[str, Figure], parameters: Parameters
+) -> dict[str, Any]:
+    """Return all that a page needs to run its whole chapter again."""
+    return {
+        "names": notebooks.parameters_used(executed),
+        "start": _start(parameters),
+        "figures": {each["name"]: figures[each["name"]] for each in notebooks.figures_in(executed)},
+        "cells": [
+            {"number": number, "source": cell["source"], "figures": notebooks.figures_of(cell)}
+            | {"checks": bool(re.search(r"\bbook\.(verdict|check)\b", cell["source"]))}
+            for number, cell in enumerate(executed["cells"])
+            if cell["cell_type"] == "code"
+            and {"parameters", notebooks.INJECTED}.isdisjoint(notebooks.tags(cell))
+        ],
+    }
+
+
+def _key(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()[:12]
+
+
 def write_figures(downloads: Path, parameters: Parameters, folder: Path) -> None:
-    """Describe each figure of the `downloads`, and pack the streams that some of them read."""
-    for part in ("figures", "streams"):
-        (folder / part).mkdir()
+    """Add this build's part to the runtime that is laid out in `folder`, and name them both."""
+    shared, own = folder / f"runtime-{_key([Path(runtime.__file__)])}", folder / "book"
+    laid_out = list(folder.iterdir())
+    for part in (shared, own / "figures", own / "chapters", own / "streams"):
+        part.mkdir(parents=True)
+    for path in laid_out:
+        shutil.move(path, own if path.name == "driftbook.zip" else shared)
+    for script in (sources.ROOT / "book/_static").glob("live-*.js"):
+        shutil.copy(script, own)
+    (own / "runtime.js").write_text(f'export default "../{shared.name}/";\n', encoding="utf-8")
+
+    figures = {}
     for about in json.loads((downloads / INDEX).read_bytes())["figures"]:
         file = f"figures/{about['name']}.json"
         figure = describe(about, json.loads((downloads / file).read_bytes()), parameters)
-        (folder / file).write_text(json.dumps(figure), encoding="utf-8")
+        (own / file).write_text(json.dumps(figure), encoding="utf-8")
+        figures[about["name"]] = figure
+    for path in (downloads / "executed").iterdir():
+        chapter = describe_chapter(notebooks.read(path), figures, parameters)
+        (own / "chapters" / f"{path.stem}.json").write_text(json.dumps(chapter), encoding="utf-8")
     for name in SHIPPED:
-        (folder / "streams" / f"{name}.bin").write_bytes(pack_stream(name))
+        (own / "streams" / f"{name}.bin").write_bytes(pack_stream(name))
+    own.rename(folder / f"book-{_key(path for path in own.rglob('*') if path.is_file())}")

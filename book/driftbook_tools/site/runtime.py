@@ -44,6 +44,12 @@ PINS = (
         "4dcc9f7afd10caee8b2283c0075a5765610cfbbf6d7d93cdb153b3b5d3501afc",
         ("plot.umd.min.js", "LICENSE"),
     ),
+    Pin(
+        "markdown-it",
+        "15.2.2",
+        "92d558d598622172ea012e7990227dc59199742d0a9dfaed97786ca28b62adfa",
+        ("markdown-it.umd.min.js", "LICENSE"),
+    ),
     Pin("numpy", "2.6.0", "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc"),
     Pin("tqdm", "4.70.2", "5420da0446299e28e4ffacbf567e78f76c304202c830ce2d8333284137ec592e"),
 )
@@ -134,7 +140,7 @@ def _zip(folder: Path, target: Path) -> None:
 
 
 def lay_out(archives: dict[Pin, Path], folder: Path, staged: Path) -> None:
-    """Give each package a folder with its licence, and zip all of Python's, ours too.
+    """Give each package a folder with its licence, and zip Python's, with ours apart.
 
     `staged` is an empty folder to work in.
     """
@@ -153,4 +159,8 @@ def lay_out(archives: dict[Pin, Path], folder: Path, staged: Path) -> None:
     except Unavailable as error:
         report(f"Live figures will be slow to start: {error}.")
     _zip(staged / "stdlib", stdlib)
+    (ours := staged / "ours").mkdir()
+    for name in ("driftbook", "driftbook_tools"):  # they change with each release, unlike the rest
+        (packages / name).rename(ours / name)
     _zip(packages, folder / "packages.zip")
+    _zip(ours, folder / "driftbook.zip")
