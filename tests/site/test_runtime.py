@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import shutil
+import subprocess
 
 import pytest
 
@@ -47,4 +48,20 @@ def test_the_runtime_is_small_and_credited(built):
     for pin in runtime.PINS:
         assert f"/{pin.package.removeprefix('@')}>" in credits
         name = pin.package.rpartition("/")[2]
-        assert name == "pyodide" or list((live / name).glob("LICEN[CS]E*"))  # npm's has none
+        assert name == "pyodide" or list(live.glob(f"*/{name}/LICEN[CS]E*"))  # npm's has none
+
+
+def test_releases_share_a_runtime_and_one_that_nothing_uses_is_dropped(tmp_path):
+    (pages := tmp_path / "pages").mkdir()
+    for number, (key, tag) in enumerate([("a", "v1"), ("a", "v2"), ("b", ""), ("c", "")]):
+        live = tmp_path / str(number) / "live"
+        for file in (live / f"runtime-{key}/python", live / f"book-{number}/runtime.js"):
+            file.parent.mkdir(parents=True)
+            file.write_text(key)
+        subprocess.run(
+            ["bash", ROOT / ".github/place-site.sh", live.parent, pages, tag], check=True
+        )
+    assert sorted(file.read_text() for file in pages.rglob("python")) == ["a", "c"]
+    for book, key in {"v1/live/book-0": "a", "v2/live/book-1": "a", "live/book-3": "c"}.items():
+        way = (pages / book / "runtime.js").read_text().split('"')[1]
+        assert (pages / book / way / "python").read_text() == key
