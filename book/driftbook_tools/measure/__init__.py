@@ -10,14 +10,15 @@ It raises `Inconclusive`, and samples nothing, where a standard error would misl
 
 from driftbook.model.agents import ITL, JTL, Agent
 from driftbook.model.validation import Array
+from driftbook_tools.measure.least_squares import refit_loss
 from driftbook_tools.measure.reliability import Inconclusive, has_heavy_tails
 from driftbook_tools.measure.runs import Runs
 
 __all__ = [
     "Inconclusive", "Runs", "bias", "error", "has_heavy_tails", "instability", "instability_noise",
-    "past_error", "scatter", "squared_centroid_move", "squared_lag", "squared_optimum",
-    "squared_span", "start_distance", "start_offset", "stationary", "stationary_variance",
-    "transfer_efficiency", "transient",
+    "past_error", "refit_loss", "scatter", "squared_centroid_move", "squared_lag",
+    "squared_optimum", "squared_span", "start_distance", "start_offset", "stationary",
+    "stationary_variance", "transfer_efficiency", "transient",
 ]  # fmt: skip
 
 
