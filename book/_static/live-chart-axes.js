@@ -32,8 +32,8 @@ export function axisOf(name, layers, d3) {
   axis.place = (value) => d3.scaleLinear(axis.domain.map(forward), [0, 1])(forward(value));
   axis.valueAt = (place) => back(d3.interpolateNumber(...axis.domain.map(forward))(place));
 
-  const drawn = layers.filter((layer) => ["line", "bands", "rule", "span"].includes(layer.type));
-  let [low = 1, high = 1] = d3.extent(drawn.flatMap((layer) => [layer[name]].flat(2)).filter(axis.shows));
+  const drawn = layers.filter((layer) => ["line", "rule", "span"].includes(layer.type));
+  let [low = 1, high = 1] = d3.extent(drawn.flatMap((layer) => [layer[name]].flat()).filter(axis.shows));
   if (high - low <= 1e-13 * Math.abs(high)) {
     const room = Math.abs(high) / 20 || 0.05;
     [low, high] = axis.type === "log" ? [low / 3, high * 3] : [low - room, high + room];

@@ -1,12 +1,8 @@
-// The book's looks in a browser: Matplotlib's words for a line as SVG has them, numbers, and text.
+// How SVG draws a look, which publish/style.py has settled; and numbers and text.
 
 export const POINT = 1.6; // pixels
 export const INK = "#222222", GREY = "#777777";
 export const FONT = { size: 13, line: 16, family: "system-ui, sans-serif" };
-
-const LETTERS = { b: "blue", g: "green", r: "red", c: "#00bfbf", m: "#bf00bf", y: "#bfbf00", k: "black", w: "white" };
-const DASHES = { "--": [3.7, 1.6], ":": [1, 1.65], "-.": [6.4, 1.6, 1, 1.6] };
-Object.assign(DASHES, { dashed: DASHES["--"], dotted: DASHES[":"], dashdot: DASHES["-."] });
 
 const polygon = (corners, radius = () => 1, start = 0) => {
   const corner = (_, n) => {
@@ -40,38 +36,27 @@ function symbolOf(marker, d3) {
     const radius = Math.sqrt(area / Math.PI);
     for (const outline of MARKERS[marker]) {
       outline.forEach(([x, y], n) => context[n ? "lineTo" : "moveTo"](radius * x, radius * y));
-      context.closePath();
+      if (outline.length > 2) context.closePath();
     }
   };
   return { draw };
 }
 
-/** Return a Matplotlib colour as CSS. Whatever it is given, the result is only a colour. */
-export function colourOf(given, d3) {
-  if (Array.isArray(given)) return d3.rgb(...given.slice(0, 3).map((part) => 255 * part)).formatHex();
-  const name = String(given).replace("tab:", "");
-  if (name === "none") return name;
-  if (name <= 1) return colourOf([name, name, name], d3); // a grey, such as "0.5"
-  if (/^C\d$/.test(name)) return d3.schemeCategory10[name[1]];
-  return d3.color(LETTERS[name] ?? name)?.formatHex() ?? INK;
-}
+/** Return a colour as it was given, or ink if it is none that CSS knows. */
+export const colourOf = (given, d3) => (given === "none" || d3.color(given) ? given : INK);
 
 /** Return the options of Observable Plot for the `line` and the `dot` of a look, where it has them. */
-export function partsOf(look, d3) {
-  const { linestyle = "-", linewidth = 1.5, marker, markersize = 6, markeredgewidth = 1, alpha = 1 } = look;
-  const absent = (name) => [undefined, null, "", " ", "none", "None"].includes(name);
-  const stroke = colourOf(look.color, d3), strokeWidth = POINT * linewidth, opacity = Number(alpha ?? 1);
-  const dashes = Array.isArray(linestyle) ? linestyle[1] : DASHES[linestyle];
-  const strokeDasharray = dashes?.map((length) => length * strokeWidth).join(" ");
+export function partsOf({ c, ls, lw, marker, ms, mfc, mec, mew, alpha }, d3) {
+  const strokeDasharray = Array.isArray(ls) ? ls[1].map((length) => length * POINT * lw).join(" ") : undefined;
   return {
-    line: !absent(linestyle) && { stroke, strokeWidth, strokeDasharray, strokeLinecap: "butt", opacity },
-    dot: !absent(marker) && {
+    line: ls !== "none" && { stroke: colourOf(c, d3), strokeWidth: POINT * lw, strokeDasharray, strokeLinecap: "butt", opacity: alpha },
+    dot: marker !== "none" && {
       symbol: symbolOf(marker, d3),
-      r: (POINT * markersize) / (marker === "." ? 4 : 2),
-      fill: colourOf(look.markerfacecolor ?? look.color, d3),
-      strokeWidth: POINT * markeredgewidth,
-      stroke: colourOf(look.markeredgecolor ?? look.color, d3),
-      opacity,
+      r: (POINT * ms) / (marker === "." ? 4 : 2),
+      fill: colourOf(mfc, d3),
+      strokeWidth: POINT * mew,
+      stroke: colourOf(mec, d3),
+      opacity: alpha,
     },
   };
 }

@@ -3,13 +3,10 @@
 
 import { FONT, INK, POINT, colourOf, partsOf } from "./live-chart-looks.js";
 
-export const BAND = { strokeWidth: 4.5 * POINT, strokeOpacity: 0.35 };
-export const CONTOUR = { color: INK, linewidth: 0.5 };
-export const SHADE = 0.13; // the opacity of a span
 const SMALL = { fontSize: FONT.size - 1, fill: INK };
 const DEPTHS = 50; // of a map's colours, so that its cells make few paths
 
-export const tint = (colour, depth, d3) => d3.interpolateRgb("white", colourOf(colour, d3))(depth);
+const tint = (colour, depth, d3) => d3.interpolateRgb("white", colourOf(colour, d3))(depth);
 
 /** Return the pieces of the line at one level of a grid, each a list of [x, y]. */
 function contour({ x, y, lead }, level, d3) {
@@ -31,15 +28,13 @@ function contour({ x, y, lead }, level, d3) {
 const MARKS = {
   line(layer, { x, y }, { Plot, d3 }) {
     const { line, dot } = partsOf(layer.look, d3), clip = layer.look.clip_on !== false;
-    const points = layer.x.map((at, n) => (x.shows(at) && y.shows(layer.y[n]) ? [at, layer.y[n]] : [NaN, NaN]));
-    return [line && Plot.line(points, { ...line, clip }), dot && Plot.dot(points, { ...dot, clip })];
-  },
-
-  bands(layer, axes, { Plot, d3 }) {
-    const [at, along, rule] = Array.isArray(layer.x[0]) ? ["y", "x", Plot.ruleY] : ["x", "y", Plot.ruleX];
-    const [low, high] = layer[along], edge = d3.min(axes[along].domain);
-    const ends = { [`${along}1`]: low.map((end) => (end === null ? NaN : Math.max(end, edge))), [`${along}2`]: high };
-    return rule(layer[at], { ...ends, ...BAND, stroke: colourOf(layer.colour, d3), clip: true });
+    const points = layer.x.map((at, n) => [at, layer.y[n]]);
+    // On a logarithmic axis, a line to a value that is not positive runs off the edge.
+    const reach = (axis, value) => (axis.shows(value) ? value : value === null ? NaN : d3.min(axis.domain) / 1e6);
+    return [
+      line && Plot.line(points.map(([across, up]) => [reach(x, across), reach(y, up)]), { ...line, clip }),
+      dot && Plot.dot(points.filter(([across, up]) => x.shows(across) && y.shows(up)), { ...dot, clip }),
+    ];
   },
 
   rule(layer, axes, { Plot, d3 }) {
@@ -49,7 +44,7 @@ const MARKS = {
 
   span(layer, _, { Plot, d3 }) {
     const name = "x" in layer ? "x" : "y", [first, last] = layer[name];
-    return Plot.rect([0], { [`${name}1`]: first, [`${name}2`]: last, fill: colourOf(layer.colour, d3), fillOpacity: SHADE, clip: true });
+    return Plot.rect([0], { [`${name}1`]: first, [`${name}2`]: last, fill: colourOf(layer.look.c, d3), fillOpacity: layer.look.alpha, clip: true });
   },
 
   note: ({ x, y, text }, _, { Plot }) => Plot.text([[x, y]], { text: [text], dy: -9 * POINT, ...SMALL }),
@@ -61,7 +56,7 @@ const MARKS = {
     const paths = d3.flatGroup(cells, ([j, i]) => index[j][i], ([j, i]) => Math.round(DEPTHS * depth[j][i]));
     const group = d3.create("svg:g").attr("shape-rendering", "crispEdges");
     group.selectAll().data(paths).join("path")
-      .attr("fill", ([winner, deep]) => tint(winners.at(winner).colour, deep / DEPTHS, d3))
+      .attr("fill", ([winner, deep]) => tint(winners.at(winner).look.c, deep / DEPTHS, d3))
       .attr("d", ([, , some]) => some.map(([j, i]) => `M${xs[i]} ${ys[j]}H${xs[i + 1]}V${ys[j + 1]}H${xs[i]}Z`).join(""));
     return group.node();
   },
@@ -77,13 +72,13 @@ const MARKS = {
       return [inside(x, across, 0.12), inside(y, up, 0.04)];
     });
     return [
-      Plot.line(levels.flat().flatMap((piece) => [...piece, [NaN, NaN]]), { ...partsOf(CONTOUR, d3).line, clip: true }),
+      Plot.line(levels.flat().flatMap((piece) => [...piece, [NaN, NaN]]), { ...partsOf(layer.look, d3).line, clip: true }),
       Plot.text(places, { text: layer.labels, ...SMALL, stroke: "white", strokeWidth: 4, strokeOpacity: 0.8 }),
     ];
   },
 };
 
-const ORDER = { regions: 0, span: 0, bands: 2, contours: 2, note: 6 };
+const ORDER = { regions: 0, note: 6 };
 
 /** Return the marks of a panel's layers, from the back to the front. */
 export function marksOf(layers, axes, library) {

@@ -2,14 +2,13 @@
 // Words reach the page as text nodes only.
 
 import { axisOf, minorTicksOf, share, ticksOf } from "./live-chart-axes.js";
-import { FONT, GREY, INK, POINT, colourOf, partsOf, widest, wrap } from "./live-chart-looks.js";
-import { BAND, CONTOUR, SHADE, marksOf, tint } from "./live-chart-marks.js";
-import { pointerOf, showTips } from "./live-chart-tips.js";
+import { FONT, GREY, INK, POINT, partsOf, widest, wrap } from "./live-chart-looks.js";
+import { marksOf } from "./live-chart-marks.js";
+import { pointerOf, showValues } from "./live-chart-tips.js";
 
 const INCH = 72 * POINT;
 const NARROWEST = { panel: 1.75, facet: 1.05 }, AXES_AND_LEGEND = 0.95; // inches
 const TICK = 9, GAP = 14, SWATCH = 26, SLANT = 0.7; // pixels, and radians
-const DOTS = { color: INK, linestyle: "none", marker: "o", markersize: 3.2, markerfacecolor: "white", markeredgewidth: 0.9 };
 const MINOR = { text: null, label: null, tickSize: 3 };
 const TEXT = { "font-family": FONT.family, "font-size": FONT.size, color: INK };
 const charts = new WeakMap();
@@ -89,32 +88,19 @@ function drawPanel(panel, library) {
     pointer,
   ];
   const svg = Plot.plot({ ...box, x: scale(x), y: scale(y), marks: marks.filter(Boolean) });
-  showTips(svg, pointer, d3);
-  return svg;
+  return Object.assign(panel, { svg, spots: pointer.data }).svg;
 }
 
-/** Return the legend's entries: for each text, the `look` of a line, a `fill` or a `band`. */
-function keyOf(layers, dots, tinted, d3) {
-  const key = new Map();
-  for (const layer of layers) {
-    for (const { in_legend, text, colour } of layer.winners ?? []) if (in_legend) key.set(text, { fill: tint(colour, tinted, d3) });
-    if (!layer.in_legend) continue;
-    key.set(layer.text, layer.type === "span" ? { fill: tint(layer.colour, SHADE, d3) } : { look: layer.look ?? CONTOUR });
-  }
-  if (dots) key.set(dots, { look: DOTS, band: true });
-  return [...key].map(([text, entry]) => ({ text, ...entry }));
-}
-
-function drawSwatch(group, { look, fill, band }, d3) {
+function drawSwatch(group, looks, d3) {
   const add = (path, options) => {
     const node = group.append("path").attr("d", path).attr("transform", `translate(${SWATCH / 2} ${FONT.line / 2})`);
     for (const [name, value] of Object.entries(options)) node.attr(name.replace(/[A-Z]/, "-$&").toLowerCase(), value);
   };
-  if (fill) return add(`M${-SWATCH / 2} -5h${SWATCH}v10h${-SWATCH}Z`, { fill });
-  const { line, dot } = partsOf(look, d3), { symbol, r, ...paint } = dot;
-  if (band) add("M0 -7V7", { stroke: colourOf(look.color, d3), ...BAND });
-  if (line) add(`M${-SWATCH / 2} 0h${SWATCH}`, line);
-  if (dot) add(d3.symbol(symbol, Math.PI * r * r)(), paint);
+  for (const look of looks) {
+    const { line, dot } = partsOf(look, d3), { symbol, r, ...paint } = dot;
+    if (line) add(`M${-SWATCH / 2} 0h${SWATCH}`, line);
+    if (dot) add(d3.symbol(symbol, Math.PI * r * r)(), paint);
+  }
 }
 
 /** Return the legend, in as many columns as fit, under a `title`. */
@@ -122,7 +108,7 @@ function drawLegend(entries, title, width, d3) {
   const indent = SWATCH + 8, wide = (column) => indent + widest(column.flatMap(({ lines }) => lines)) + GAP;
   for (const entry of entries) entry.lines = wrap(entry.text, width - indent - GAP);
   const inColumns = (count) => d3.groups(entries, (_, n) => Math.floor((n * count) / entries.length)).map(([, column]) => column);
-  const columns = [entries.length === 4 ? 2 : 3, 2].map(inColumns).find((some) => d3.sum(some, wide) <= width) ?? deal(1);
+  const columns = [entries.length === 4 ? 2 : 3, 2].map(inColumns).find((some) => d3.sum(some, wide) <= width) ?? inColumns(1);
   const svg = d3.create("svg").attr("fill", "currentColor"), heading = wrap(title, width);
   const write = (parent, lines, x) => parent.selectAll().data(lines).join("text").attr("x", x).attr("y", (_, n) => FONT.line * (n + 0.78)).text(String);
   write(svg, heading, width / 2).attr("text-anchor", "middle");
@@ -131,7 +117,7 @@ function drawLegend(entries, title, width, d3) {
     let top = tall(heading) + 4;
     for (const entry of column) {
       const group = svg.append("g").attr("transform", `translate(${left} ${top})`);
-      drawSwatch(group, entry, d3);
+      drawSwatch(group, entry.looks, d3);
       write(group, entry.lines, indent);
       top += tall(entry.lines) + 3;
     }
@@ -143,12 +129,11 @@ function drawLegend(entries, title, width, d3) {
 function draw(element, chart) {
   const { description, library, name, dots } = chart, { d3 } = library;
   const width = element.clientWidth || description.width * INCH;
-  const layers = description.layers.filter((layer) => dots || layer.kind !== "simulated");
-  const rows = arrange(description, layers, width, d3);
-  const key = keyOf(layers, dots && description.dots, description.tint, d3);
-  const legend = drawLegend(key, description.facets ? rows[0][0].x.label : "", width, d3);
+  const shown = (parts) => parts.filter(({ kind }) => dots || kind !== "simulated");
+  const rows = arrange(description, shown(description.layers), width, d3);
+  const legend = drawLegend(shown(description.legend), description.facets ? rows[0][0].x.label : "", width, d3);
 
-  const picture = d3.create("div").attr("class", "drift-plot").attr("role", "img").attr("aria-label", name);
+  const picture = d3.create("div").attr("class", "drift-plot").attr("aria-label", name);
   let top = 0;
   for (const row of [...rows.map((panels) => panels.map((panel) => drawPanel(panel, library))), [legend]]) {
     let left = 0;
@@ -161,7 +146,10 @@ function draw(element, chart) {
     top += Number(row[0].getAttribute("height"));
   }
   picture.attr("style", `position: relative; height: ${top}px; background: white; isolation: isolate; overflow-x: clip`);
+  showValues(picture.node(), rows.flat(), chart.place, d3);
+  const hadFocus = chart.picture === document.activeElement;
   element.replaceChildren(picture.node());
+  if (hadFocus) picture.node().focus({ preventScroll: true });
   Object.assign(chart, { width, height: top, picture: picture.node() });
 }
 
@@ -178,7 +166,7 @@ export async function drawChart(element, description, library, name = "A figure"
     };
     new ResizeObserver(() => requestAnimationFrame(refit)).observe(element);
   }
-  charts.set(element, { description, library, name, dots });
+  charts.set(element, { place: { series: 0, point: 0 }, ...charts.get(element), description, library, name, dots });
   draw(element, charts.get(element));
 }
 

@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import sys
 
@@ -6,10 +7,11 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 from IPython.core.formatters import DisplayFormatter
+from matplotlib.colors import to_hex, to_rgb
 from PIL import Image
 
 import driftbook as db
-from driftbook_tools.publish import Plot, grids, style
+from driftbook_tools.publish import Plot, footnotes, grids, style
 
 IMPOSTOR = db.Agent("JTL", lambda k: np.arange(1, k + 1))
 
@@ -84,6 +86,66 @@ def test_every_agent_has_its_own_colour_and_an_impostor_is_marked():
     assert style.colour_of(IMPOSTOR) != style.BLUE
 
 
+def test_a_readers_series_differ_in_colour_and_keep_it_from_kind_to_kind():
+    plot = Plot()
+    (panel,) = plot.panels
+    for name in ("mine", "yours"):
+        panel.exact([1, 2], [1, 2], name)
+        panel.points([1], [1], name)
+    panel.formula([1, 2], [1, 2], "a third")
+    panel.printed([1, 2], [1, 2], "(88)")
+    mine, my_point, yours, your_point, third, printed = (
+        each.get_color() for each in panel.axes.lines
+    )
+    assert mine == my_point == printed == style.INK
+    assert yours == your_point
+    assert len({mine, yours, third}) == 3
+
+
+def oklab(colour):
+    """Ottosson's coordinates, in which distance is about what the eye sees."""
+    light = np.where(colour > 0.04045, ((colour + 0.055) / 1.055) ** 2.4, colour / 12.92)
+    cones = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.63]]
+    axes = [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+    return axes @ np.cbrt(cones @ light)
+
+
+def in_dark_mode(colour):
+    """The filter of book.css."""
+    inverted = 0.92 - 0.84 * colour
+    return (1.2 * (2 * inverted @ [0.213, 0.715, 0.072] - inverted).clip(0, 1)).clip(0, 1)
+
+
+@pytest.mark.parametrize("seen", [np.array, in_dark_mode])
+def test_the_palette_has_no_two_colours_alike_and_only_one_orange(seen):
+    palette = (style.INK, style.GREY, style.BLUE, style.VERMILION, style.GREEN, *style._SPARE)
+    places = [oklab(seen(np.array(to_rgb(colour)))) for colour in palette]
+    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(places, 2)) > 0.1
+    hues = [np.degrees(np.arctan2(b, a)) for _, a, b in places if np.hypot(a, b) > 0.05]
+    assert sum(30 < hue < 85 for hue in hues) == 1
+
+
+@pytest.mark.parametrize("colour", [*style._COLOURS, "0.25", (1, 0.5, 0), "teal", "#123456"])
+def test_a_colour_is_settled_as_matplotlib_means_it(colour):
+    assert to_hex(style.look("exact", colour)["mfc"]) == to_hex(colour)
+
+
+def test_a_look_is_the_same_however_it_is_spelt():
+    short = style.look("exact", "k", ls="--", lw=3, marker="", mfc="w")
+    long = {"linestyle": "dashed", "linewidth": 3, "marker": None, "markerfacecolor": "white"}
+    assert short == style.look("exact", "red", color="black", **long)
+    assert short["ls"] == (0, tuple(mpl.rcParamsDefault["lines.dashed_pattern"]))
+
+
+@pytest.mark.parametrize(("kind", "warned"), [("simulated", True), ("exact", False)])
+def test_simulated_points_get_the_warning_near_the_stability_edge(kind, warned):
+    plot = Plot()
+    plot.panels[0].points([1], [1], "mine", kind=kind, stderr=0.1)
+    for step, near in ((0.79, True), (0.05, False)):
+        notes = " ".join(footnotes.on_values(plot, db.Setting(step_size=step), 100, 0))
+        assert ("stability edge" in notes) == (warned and near)
+
+
 def test_a_legend_and_an_offset_change_the_picture_but_not_the_record():
     plot = Plot()
     (panel,) = plot.panels
@@ -97,7 +159,7 @@ def test_a_legend_and_an_offset_change_the_picture_but_not_the_record():
         ["a", "JTL", "simulated", 1, 2, pytest.approx(1), None],
         ["a", "ITL", "exact", 1, 7, None, None],
     ]
-    assert [line.get_xdata()[0] for line in panel.axes.lines] == [1, 1, 1.1, 0.9]
+    assert [line.get_xdata()[0] for line in panel.axes.lines] == [1, 1, 1.1, 1.1, 0.9]
     assert legend_of(plot) == ["the chosen setting", "simulated, ± 2 s.e."]
 
 
@@ -192,7 +254,7 @@ def test_turning_changes_the_picture_but_not_the_record():
     assert [row[3:6] for row in plot.rows if row[0] == "b"] == [[0, -5, 1], [1, 300, 10]]
     assert rows.about()["y"] == rows.axes.get_xlabel() == "loss"
     assert list(rows.about()["categories"]) == ["x"]
-    assert rows.axes.collections[0].get_segments()[1].tolist() == [[280, 1.1], [320, 1.1]]
+    assert rows.axes.lines[0].get_xydata()[3:5].tolist() == [[280, 1.1], [320, 1.1]]
     assert (rows.axes.get_xscale(), rows.axes.get_ylim()) == ("symlog", (1.5, -0.5))
     with pytest.raises(db.ParameterError, match="before"):
         plot.panels[0].turn()
@@ -203,7 +265,7 @@ def test_what_a_reader_draws_keeps_its_place_through_saves_and_widths(tmp_path):
     (panel,) = plot.panels
     panel.exact([1, 2], [1, 2], "first")
     axes = panel.axes
-    (plot.key["mine"],) = axes.plot([1, 2], [3, 3])
+    axes.plot([1, 2], [3, 3])
     axes.set_ylim(0, 7)
     panel.exact([1, 2], [2, 1], "last")
     assert [line.get_ydata()[0] for line in axes.lines] == [1, 3, 2]
@@ -214,7 +276,7 @@ def test_what_a_reader_draws_keeps_its_place_through_saves_and_widths(tmp_path):
         assert "my own label" in (tmp_path / "mine.svg").read_text(encoding="utf-8")
     assert (panel.axes, axes.get_ylim(), plot.figure.get_figwidth()) == (axes, (0, 7), 3)
     assert panel.about()["x"] == "my own label"
-    assert legend_of(plot) == ["first, exact", "mine", "last, exact"]
+    assert legend_of(plot) == ["first, exact", "last, exact"]
 
 
 def test_a_plot_finished_before_it_is_drawn_has_its_legend():

@@ -1,6 +1,7 @@
 """The browser's drawing of a Plot, held against Matplotlib's."""
 
 import functools
+import itertools
 import shutil
 import tarfile
 import threading
@@ -19,6 +20,7 @@ from support import ROOT, need
 
 pytestmark = pytest.mark.slow
 
+PROBLEMS = []
 MARKUP = "<img src=x onerror=alert(1)>"
 PAGE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
 <script src="package/dist/d3.min.js"></script><script src="package/dist/plot.umd.min.js"></script>
@@ -49,20 +51,29 @@ def address(tmp_path_factory):
         server.shutdown()
 
 
-@pytest.fixture
-def draw(browser, address):
-    page, problems = browser.new_page(viewport={"width": 720, "height": 900}), []
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("console", lambda message: problems.append(message.text))
+@pytest.fixture(scope="module")
+def page(browser, address):
+    page = browser.new_page()
+    page.on("pageerror", lambda error: PROBLEMS.append(str(error)))
+    page.on("console", lambda message: PROBLEMS.append(message.text))
     page.goto(address)
+    return page
+
+
+@pytest.fixture
+def draw(page):
+    """All tests share one page, and each draws into a new element."""
+    PROBLEMS.clear()
+    page.set_viewport_size({"width": 720, "height": 900})
+    page.mouse.move(0, 899)
+    page.evaluate("chart.replaceWith(chart.cloneNode())")
 
     def draw(plot, **options):
         page.evaluate(DRAW, [plot.description(), options])
         return page
 
     yield draw
-    page.close()
-    assert problems == []
+    assert PROBLEMS == []
 
 
 def example():
@@ -90,7 +101,7 @@ def example():
 
 def test_the_axes_and_the_legend_are_matplotlibs(draw):
     plot = example()
-    pictures = draw(plot).get_by_role("img", name="What it shows").locator("> svg").all()
+    pictures = draw(plot).get_by_role("application", name="What it shows").locator("> svg").all()
     for panel, picture in zip(plot.panels, pictures[:-1], strict=True):
         for name in "xy":
             scale = picture.evaluate("(svg, name) => svg.scale(name)", name)
@@ -135,6 +146,36 @@ def test_the_pointer_shows_recorded_values_and_words_stay_text(draw):
     for words in ("buffer size: <img", "loss: 300 (s.e. 10)"):
         expect(tip).to_contain_text(words)
     assert page.locator("img").count() == 0
+
+
+def test_the_keyboard_reaches_every_value_and_keeps_its_place_through_a_redraw(draw):
+    plot = example()
+    page = draw(plot)
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("tooltip")).to_contain_text("other series")
+
+    def after(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+        said = page.locator("[aria-live]").text_content()
+        assert said == page.get_by_role("tooltip").text_content()
+        return said.splitlines()
+
+    assert after("ArrowRight") == ["(a) by task", "JTL, exact", "task k: 3", "error: 9"]
+    assert after("ArrowDown", "ArrowDown")[-1] == "error: 21 (s.e. 1)"
+    assert after("ArrowDown", "ArrowDown", "End")[-2:] == ["buffer", "loss: 300 (s.e. 10)"]
+    draw(plot)
+    assert after("Home")[-2:] == ["EWC", "loss: −5 (s.e. 1)"]
+    assert after(*3 * ["ArrowDown"], "End")[-1] == "lead over the runner-up: 60%"
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("tooltip")).to_have_count(0)
+
+
+def test_a_legend_too_wide_for_two_columns_takes_one(draw):
+    plot = Plot()
+    for name in "ab":
+        plot.panels[0].exact([1, 2], [1, 2], 10 * f"{name} long name ")
+    expect(draw(plot).locator("svg").last.locator("g")).to_have_count(2)
 
 
 def test_a_tip_stays_within_a_narrow_picture_and_out_of_its_file(draw):
@@ -197,12 +238,14 @@ def test_the_file_holds_every_panel_and_takes_a_record(draw):
     assert MARKUP in root.itertext()
 
 
-@pytest.mark.parametrize("log", ["", "xy"])
-@pytest.mark.parametrize("y", [[], [0, 0], [np.nan, np.inf], [1e-300, 1e300], [1, 1 + 1e-15], [3]])
-def test_awkward_values_are_drawn_without_complaint(draw, y, log):
-    plot, x = Plot(), np.arange(1, len(y) + 1)
-    (panel,) = plot.panels
-    panel.exact(x, y, "curve")
-    panel.simulated(x, [[-1, 0.5]] * len(y), "dots")
-    panel.label("x", "y", log=log)
-    assert "NaN" not in draw(plot).locator("#chart").inner_html()
+def test_awkward_values_are_drawn_without_complaint(draw):
+    awkward = [], [0, 0], [np.nan, np.inf], [1e-300, 1e300], [1, 1 + 1e-15], [3]
+    for y, log in itertools.product(awkward, ("", "xy")):
+        plot, x = Plot(), np.arange(1, len(y) + 1)
+        (panel,) = plot.panels
+        panel.exact(x, y, "curve")
+        panel.simulated(x, [[-1, 0.5]] * len(y), "dots")
+        panel.label("x", "y", log=log)
+        chart = draw(plot).get_by_role("application")
+        chart.press("End")
+        assert "NaN" not in chart.inner_html(), (y, log)

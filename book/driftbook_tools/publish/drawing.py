@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullFormatter, ScalarFormatter
 
@@ -64,7 +63,7 @@ def _in_even_lines(text: str, lines: int) -> str:
 
 
 class Drawing:
-    """A Matplotlib figure, with a method for each type of layer that returns its artist."""
+    """A Matplotlib figure, with a method for each type of layer."""
 
     @style.applied()
     def __init__(self, panels: Sequence[str], width: float, height: float, facets: bool) -> None:
@@ -72,7 +71,6 @@ class Drawing:
         FigureCanvasAgg(self.figure)  # one renderer then measures all the text, and remembers it
         self._grid = self.figure.subplots(1, len(panels), squeeze=False)[0]
         self.axes: dict[str, Axes] = dict(zip(panels, self._grid, strict=True))
-        self.key: dict[str, Any] = {}
         self._facets, self._across = facets, ""  # facets have one label across, above the legend
         self._texts: dict[Text, Axes] = {}  # titles and labels, which may be wrapped
         self.unwrapped: dict[str, str] = {}
@@ -87,25 +85,18 @@ class Drawing:
     def draw(self, layers: Iterable[Layer]) -> None:
         """Add layers to their panels."""
         for layer in sorted(layers, key=lambda layer: _LATE.get(layer["type"], 0)):
-            handle = getattr(self, f"_{layer['type']}")(self.axes[layer["panel"]], layer)
-            if layer.get("in_legend"):
-                self.key[layer["text"]] = handle
+            getattr(self, f"_{layer['type']}")(self.axes[layer["panel"]], layer)
 
-    def _line(self, axes: Axes, layer: Layer) -> Line2D:
-        return axes.plot(layer["x"], layer["y"], **layer["look"])[0]
+    def _line(self, axes: Axes, layer: Layer) -> None:
+        axes.plot(layer["x"], layer["y"], **layer["look"])
 
-    def _bands(self, axes: Axes, layer: Layer) -> None:
-        x, y = layer["x"], layer["y"]
-        lines, ends = (axes.vlines, (x, *y)) if x.ndim == 1 else (axes.hlines, (y, *x))
-        lines(*ends, color=layer["colour"], alpha=0.35, linewidth=4.5, zorder=2)
-
-    def _rule(self, axes: Axes, layer: Layer) -> Line2D:
+    def _rule(self, axes: Axes, layer: Layer) -> None:
         line, at = (axes.axvline, layer["x"]) if "x" in layer else (axes.axhline, layer["y"])
-        return line(at, **layer["look"])
+        line(at, **layer["look"])
 
-    def _span(self, axes: Axes, layer: Layer) -> Patch:
+    def _span(self, axes: Axes, layer: Layer) -> None:
         shade, ends = (axes.axvspan, layer["x"]) if "x" in layer else (axes.axhspan, layer["y"])
-        return shade(*ends, color=layer["colour"], alpha=0.13, linewidth=0)
+        shade(*ends, color=layer["look"]["c"], alpha=layer["look"]["alpha"], linewidth=0)
 
     def _note(self, axes: Axes, layer: Layer) -> None:
         point = layer["x"], layer["y"]
@@ -113,16 +104,13 @@ class Drawing:
         axes.margins(y=0.1)
 
     def _regions(self, axes: Axes, layer: Layer) -> None:
-        ink = 1 - np.array([to_rgb(winner["colour"]) for winner in layer["winners"]])
+        ink = 1 - np.array([to_rgb(winner["look"]["c"]) for winner in layer["winners"]])
         cells = 1 - layer["depth"][..., None] * ink[layer["index"]]
         axes.pcolormesh(layer["edges"]["x"], layer["edges"]["y"], cells, rasterized=True)
-        for winner, each in zip(layer["winners"], ink, strict=True):
-            if winner["in_legend"]:
-                self.key[winner["text"]] = Patch(color=tuple(1 - style.TINT * each))
 
-    def _contours(self, axes: Axes, layer: Layer) -> Line2D:
-        grid = layer["x"], layer["y"], layer["lead"]
-        lines = axes.contour(*grid, layer["levels"], colors=style.INK, linewidths=0.5)
+    def _contours(self, axes: Axes, layer: Layer) -> None:
+        grid, look = (layer["x"], layer["y"], layer["lead"]), layer["look"]
+        lines = axes.contour(*grid, layer["levels"], colors=look["c"], linewidths=look["lw"])
         # Each label is at another part of its line, so that close lines keep them apart.
         for text, pieces, at in zip(
             layer["labels"], lines.allsegs, (0.5, 0.25, 0.75), strict=False
@@ -130,7 +118,6 @@ class Drawing:
             if len(line := max(pieces, key=len)):
                 x, y = line[int(at * len(line))]
                 axes.text(x, y, text, va="center", bbox=_BACKING, **_SMALL)
-        return Line2D([], [], color=style.INK, linewidth=0.5)
 
     def _labels(self, axes: Axes, layer: Layer) -> None:
         # A fixed y spares Matplotlib a search at each draw.
@@ -171,17 +158,14 @@ class Drawing:
             for axes in self._grid:
                 self._axis(axes, {"axis": name, "settings": {"limits": ends}})
 
-    def _legend(self, width: float, dots: str | None) -> Legend:
+    def _legend(self, width: float, entries: list[Layer]) -> Legend:
         """Add the legend, in as many columns as fit."""
-        key = dict(self.key)
-        if dots:
-            dot = Line2D([], [], color=style.INK, **style.LOOKS["simulated"])
-            band = Line2D([], [], color=style.INK, alpha=0.3, ls="none", marker="|", ms=9, mew=4.5)
-            key[dots] = (band, dot)
-        texts = [textwrap.fill(text, int(_LETTERS_AN_INCH * (width - 0.5))) for text in key]
+        key = [tuple(Line2D([], [], **look) for look in each["looks"]) for each in entries]
+        letters = int(_LETTERS_AN_INCH * (width - 0.5))
+        texts = [textwrap.fill(each["text"], letters) for each in entries]
         for columns in (2, 1) if len(key) == 4 else (3, 2, 1):  # four look ragged in three
             self.figure.legends.clear()
-            legend = self.figure.legend(key.values(), texts, loc="lower center", ncols=columns)
+            legend = self.figure.legend(key, texts, loc="lower center", ncols=columns)
             legend.set_title(self._across)
             for text in (*legend.get_texts(), legend.get_title()):
                 text.set_parse_math(False)
@@ -201,8 +185,8 @@ class Drawing:
         return text.get_text() != before
 
     @style.applied()
-    def lay_out(self, width: float, height: float, dots: str | None) -> None:
-        """Wrap the panels into rows that fit `width`, above a legend that ends with `dots`."""
+    def lay_out(self, width: float, height: float, legend: list[Layer]) -> None:
+        """Wrap the panels into rows that fit `width`, above the `legend`."""
         narrowest = _NARROWEST_FACET if self._facets else _NARROWEST_PANEL
         rows = math.ceil(len(self._grid) / max(1, width // narrowest))
         grid = self.figure.add_gridspec(rows, math.ceil(len(self._grid) / rows))
@@ -212,7 +196,7 @@ class Drawing:
                 beside = place % grid.ncols and self._rows.get(self._grid[place - 1])
                 axes.tick_params(labelleft=beside != self._rows[axes])
         self.figure.set_figwidth(width)
-        below = self._legend(width, dots).get_window_extent().height / self.figure.dpi + 0.08
+        below = self._legend(width, legend).get_window_extent().height / self.figure.dpi + 0.08
         shrunk = min(1, max(0.8, width / style.WIDTH))
         height = round(rows * shrunk * (height - _LEGEND_ROOM) + below, 2)
         self.figure.set_figheight(height)

@@ -21,15 +21,6 @@ Range = tuple[float | None, float | None]
 
 MARGIN = "lead over the runner-up"
 _TURNED = {"x": "y", "y": "x"}
-_LONG_NAMES = {
-    "c": "color",
-    "ls": "linestyle",
-    "lw": "linewidth",
-    "ms": "markersize",
-    "mfc": "markerfacecolor",
-    "mec": "markeredgecolor",
-    "mew": "markeredgewidth",
-}
 
 
 class _Plot(Protocol):
@@ -38,6 +29,7 @@ class _Plot(Protocol):
     panels: list["Panel"]
     rows: list[list[Any]]
     layers: list[Layer]
+    in_black: dict[bool, str]
     facets: bool
     dots: bool
     has_simulation: bool
@@ -91,15 +83,15 @@ def _curve(kind: str, docstring: str) -> Callable[..., None]:
         legend: str | None = None,
         **look: Any,
     ) -> None:
-        name, colour = self._name_and_colour(label, colour)
+        name, colour = self._name_and_colour(label, colour, kind)
         xs, ys = np.broadcast_arrays(_flat(x), _flat(y))
         if len(np.unique(np.c_[xs, ys][~np.isnan(xs + ys)], axis=0)) == 1:  # too short for a line
-            look = {"marker": "|" if self._turned else "_", "markersize": 14} | look
+            look = {"marker": "|" if self._turned else "_", "ms": 14} | look
         ending = "" if kind == "formula" else f", {kind}"
         entry = self._record(name, kind, legend, xs, ys, ending=ending)
         self._drawn["x"] += xs.tolist()
         self._drawn["y"] += ys.tolist()
-        self._line(xs, ys, entry, {"color": colour, **style.LOOKS[kind], **look})
+        self._line(xs, ys, entry, style.look(kind, colour, **look))
 
     draw.__name__, draw.__qualname__, draw.__doc__ = kind, f"Panel.{kind}", docstring
     return draw
@@ -109,16 +101,15 @@ class Panel:
     """One pair of axes of a `Plot`. The line says what kind of value it is; the colour, of what.
 
     A `label` names a series in the record and the CSV. It may be an agent, which then brings its
-    own colour. `legend` is what the legend says instead, and ``""`` leaves the series out of it.
+    own colour. Of other labels the first is black, and each further one gets a colour.
+    `legend` is what the legend says instead, and ``""`` leaves the series out of it.
     `look` takes the keywords of a Matplotlib line, such as ``lw=3``. Anything else can be drawn on
     ``panel.axes``, but is neither recorded nor shown in a live figure.
     """
 
-    def __init__(self, plot: _Plot, axes: "Axes | None", name: str) -> None:
+    def __init__(self, plot: _Plot, name: str) -> None:
         self.name, self._plot, self._turned = name, plot, False
         self._recorded_as = "a" if plot.facets else name
-        if axes is not None:
-            plot.drawing.axes[name] = axes
         self._words = {"title": "", "x": "", "y": ""}
         self._categories: dict[str, list[str]] = {}
         self._series: dict[tuple[str, str], dict[str, Any]] = {}
@@ -158,10 +149,12 @@ class Panel:
         self._plot.add(layer)
         return layer
 
-    def _name_and_colour(self, label: Any, colour: str | None) -> tuple[str, str]:
-        if isinstance(label, str):
-            return label, colour or style.INK
-        return prose.agent_name(label), colour or self._plot.colour(label)
+    def _name_and_colour(self, label: Any, colour: str | None, kind: str) -> tuple[str, str]:
+        if not isinstance(label, str):
+            return prose.agent_name(label), colour or self._plot.colour(label)
+        if not colour and self._plot.in_black.setdefault(kind == "printed", label) == label:
+            return label, style.INK
+        return label, colour or self._plot.colour(label)
 
     def _record(
         self, name: str, kind: str, legend: str | None, *columns: ArrayLike, ending: str = ""
@@ -181,20 +174,22 @@ class Panel:
         xs: Array,
         ys: Array,
         entry: dict[str, Any],
-        look: dict[str, Any],
+        look: style.Look,
         stderr: Array | None = None,
         offset: float = 0.0,
     ) -> None:
-        look = {_LONG_NAMES.get(name, name): value for name, value in look.items()}
-        if stderr is not None:
-            ends = np.array([ys - style.BAND * stderr, ys + style.BAND * stderr])
-            self._add("bands", x=xs + offset, y=ends, colour=look["color"], kind=entry["kind"])
+        if stderr is not None:  # one line, with a gap after each band
+            ends = ys[:, None] + style.BAND * stderr[:, None] * [-1, 1, np.nan]
+            band = {"look": style.look("band", look["c"]), "kind": entry["kind"]}
+            self._add("line", x=np.repeat(xs + offset, 3), y=ends.ravel(), **band)
         self._last = self._add("line", x=xs + offset, y=ys, look=look, **entry)
         self._last |= {"stderr": stderr, "offset": {self.as_drawn("x"): offset}}
 
     exact = _curve("exact", "Draw exact values: a solid line.")
     printed = _curve("printed", "Draw what the paper prints: a dashed line.")
-    formula = _curve("formula", "Draw an approximation or a bound of our own: a dotted line.")
+    formula = _curve(
+        "formula", "Draw an approximation or a bound that is not the paper's: a dotted line."
+    )
 
     def simulated(
         self,
@@ -211,8 +206,8 @@ class Panel:
         The dots share one entry in the legend, unless `legend` gives them their own. They are
         drawn `offset` to the right of x, to keep series apart, and recorded at x.
         """
-        name, colour = self._name_and_colour(label, colour)
         kind, xs, runs = "simulated", _flat(x), [_flat(each) for each in samples]
+        name, colour = self._name_and_colour(label, colour, kind)
         self._plot.wants_simulation, self._last = True, None
         if not (runs and self._plot.dots):
             return
@@ -221,7 +216,7 @@ class Panel:
             [each.std(ddof=1) / len(each) ** 0.5 if len(each) > 1 else np.nan for each in runs]
         )
         entry = self._record(name, kind, legend or "", xs, mean, stderr, ending=f", {kind}")
-        self._line(xs, mean, entry, {"color": colour, **style.LOOKS[kind]}, stderr, offset)
+        self._line(xs, mean, entry, style.look(kind, colour), stderr, offset)
         self._drawn["x"] += xs.tolist()  # not y: a mean that strays below 0 leaves a log axis be
         self._plot.has_simulation = True
 
@@ -243,15 +238,14 @@ class Panel:
 
         `stderr` adds a band in y. `offset` moves the marks to the right, but not in the record.
         """
-        name, colour = self._name_and_colour(label, colour)
+        name, colour = self._name_and_colour(label, colour, kind)
         xs, ys = np.broadcast_arrays(_flat(x), _flat(y))
         errors = None if stderr is None else np.broadcast_to(_flat(stderr), ys.shape)
         entry = self._record(name, kind, legend, xs, ys, np.nan if errors is None else errors)
         self._drawn["x"] += xs.tolist()
         self._drawn["y"] += ys.tolist()
-        face = "white" if kind == "simulated" else colour
-        usual = {"color": colour, "marker": marker, "ls": "none", "ms": 5, "mfc": face, "zorder": 5}
-        self._line(xs, ys, entry, usual | look, errors, offset)
+        usual = {"marker": marker, "mfc": "white" if kind == "simulated" else None}
+        self._line(xs, ys, entry, style.look("point", colour, **usual | look), errors, offset)
 
     def path(
         self,
@@ -264,8 +258,8 @@ class Panel:
     ) -> None:
         """Draw points (n, 2) in a look of their own, such as one run's iterates."""
         xs, ys = map(_flat, np.asarray(points, dtype=float).T)
-        usual = {"color": self._plot.colour(label), "zorder": 4}
-        self._line(xs, ys, self._record(label, kind, legend, xs, ys), usual | look)
+        look = style.look("path", self._plot.colour(label), **look)
+        self._line(xs, ys, self._record(label, kind, legend, xs, ys), look)
 
     def name_points(self, what: str, values: Iterable[Any], show: Iterable[int] = ()) -> None:
         """Give each point just drawn the number or word that tells it from the others.
@@ -299,11 +293,12 @@ class Panel:
         log: str,
         margin: ArrayLike | None = None,
         legend: Mapping[str, str] | None = None,
+        contours: bool = True,
     ) -> None:
         """Colour a grid (len(y), len(x)) by `index` into `names`, which maps labels to colours.
 
         `margin` is the winner's lead in each cell, as a share. It deepens the colour, and gets
-        contours. `log` names the logarithmic axes.
+        `contours`, which need a fine grid. `log` names the logarithmic axes.
         """
         if self._turned:
             raise ParameterError("a map cannot be turned; give it its x and y the other way round")
@@ -315,7 +310,7 @@ class Panel:
                 called = (legend or {}).get(name)
                 entry = self._record(name, "exact", called, xs[columns], ys[rows], np.nan, number)
                 self._series[name, "exact"]["value"] = "the winner's number"
-            winners.append({"colour": colour, **entry})
+            winners.append({"look": style.look("shade", colour, alpha=style.TINT), **entry})
         edges = {"x": _edges(xs, "x" in log), "y": _edges(ys, "y" in log)}
         lead = None if margin is None else np.array(margin, dtype=float)
         shares = np.zeros(cells.shape) if lead is None else np.nan_to_num(lead).clip(0, 1)
@@ -328,16 +323,18 @@ class Panel:
         if lead is not None:
             entry = self._record(MARGIN, "exact", None, *np.meshgrid(xs, ys), np.nan, lead)
             self._series[MARGIN, "exact"]["value"] = "the lead, as a share of the runner-up's loss"
-            if min(lead.shape) > 1 and (levels := _round_levels(lead[np.isfinite(lead)])):
+            levels = _round_levels(lead[np.isfinite(lead)])
+            if contours and levels and min(lead.shape) > 1:
                 labels = [words.percent(level) for level in levels]
-                self._add("contours", **grid, levels=levels, labels=labels, **entry)
+                look = style.look("hairline", style.INK, zorder=2)
+                self._add("contours", **grid, levels=levels, labels=labels, look=look, **entry)
 
     def span(
         self, first: float, last: float, label: str, colour: str, *, legend: str | None = None
     ) -> None:
         """Shade a range of x."""
         entry = self._record(label, "exact", legend, [first, last], np.nan)
-        self._add("span", x=[first, last], colour=colour, **entry)
+        self._add("span", x=[first, last], look=style.look("shade", colour), **entry)
 
     def mark(
         self,
@@ -350,12 +347,12 @@ class Panel:
     ) -> None:
         """Draw a vertical line, if x is positive and finite."""
         if 0 < x < math.inf:
-            look = style.LOOKS[kind] | {"color": colour, "linewidth": 1.0, "zorder": 1}
+            look = style.look(kind, colour, lw=1.0, zorder=1)
             self._add("rule", x=x, look=look, **self._record(label, kind, legend, x, np.nan))
 
     def zero(self, axis: str = "y") -> None:
         """Draw the line y = 0, or x = 0."""
-        self._add("rule", look={"color": style.GREY, "linewidth": 0.5, "zorder": 1}, **{axis: 0})
+        self._add("rule", look=style.look("hairline", style.GREY), **{axis: 0})
 
     def _set(self, axis: str, **settings: Any) -> None:
         self._add("axis", axis=self.as_drawn(axis), settings=settings)

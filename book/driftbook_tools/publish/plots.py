@@ -63,11 +63,12 @@ class Plot:
         self.dots, self.facets = dots, facets
         self.rows: list[list[Any]] = []
         self.layers: list[Layer] = []
+        self.in_black: dict[bool, str] = {}  # the first printed series, and the first other one
         self.has_simulation = self.wants_simulation = False
         self._finished_at: float | None = None
         self._colours: list[tuple[Any, str]] = []
         names = ascii_lowercase[: count("panels", panels, (1, 26))]
-        self.panels = [Panel(self, None, name) for name in names]
+        self.panels = [Panel(self, name) for name in names]
 
     def colour(self, agent: Any) -> str:
         """Return an agent's colour in this figure: its usual one, unless another has that.
@@ -77,7 +78,7 @@ class Plot:
         for known, colour in self._colours:
             if known == agent:
                 return colour
-        drawn = {str(layer.get("look", {}).get("color")) for layer in self.layers}
+        drawn = {layer["look"]["c"] for layer in self.layers if layer["type"] == "line"}
         given = [colour for _, colour in self._colours]
         colour = style.colour_of(agent, taken=[*given, *drawn.difference(given)])
         self._colours.append((agent, colour))
@@ -109,15 +110,21 @@ class Plot:
             "height": self.height,
             "panels": [panel.name for panel in self.panels],
             "facets": self.facets,
-            "tint": style.TINT,
             "layers": self.layers,
-            "dots": self._dots(),
+            "legend": self._legend(),
         }
         return json.loads(json.dumps(whole, default=_plain), parse_constant=lambda _: None)
 
-    def _dots(self) -> str | None:
-        """Return the legend's one entry for all simulated means."""
-        return f"simulated, ± {style.BAND} s.e." if self.has_simulation else None
+    def _legend(self) -> list[Layer]:
+        """Return the legend's entries, each with its text and the looks that make its sample."""
+        series = (each for layer in self.layers for each in layer.get("winners", [layer]))
+        looks = {each["text"]: each["look"] for each in series if each.get("in_legend")}
+        entries = [{"text": text, "looks": [look]} for text, look in looks.items()]
+        if self.has_simulation:  # one entry serves all the means
+            band = style.look("band", style.INK, ls="none", marker="|", ms=9, mew=4.5)
+            text, dot = f"simulated, ± {style.BAND} s.e.", style.look("simulated", style.INK)
+            entries.append({"text": text, "looks": [band, dot], "kind": "simulated"})
+        return entries
 
     @cached_property
     def drawing(self) -> "Drawing":
@@ -128,7 +135,7 @@ class Plot:
         drawing = Drawing(names, self.width, self.height, self.facets)
         drawing.draw(self.layers)
         if self._finished_at:
-            drawing.lay_out(self._finished_at, self.height, self._dots())
+            drawing.lay_out(self._finished_at, self.height, self._legend())
         return drawing
 
     @property
@@ -141,16 +148,11 @@ class Plot:
         """Matplotlib's figure."""
         return self.drawing.figure
 
-    @property
-    def key(self) -> dict[str, Any]:
-        """The legend's entries, each with its Matplotlib artist."""
-        return self.drawing.key
-
     def finish(self) -> None:
         """Add the legend and lay the figure out at its `width`: now, or when it is first drawn."""
         self._finished_at = self.width
         if self.is_drawn:
-            self.drawing.lay_out(self.width, self.height, self._dots())
+            self.drawing.lay_out(self.width, self.height, self._legend())
 
     def image(self, suffix: str) -> bytes:
         """Return the finished figure as "svg", "pdf" or "png"."""
