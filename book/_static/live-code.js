@@ -91,14 +91,15 @@ export class Editor {
     return this.cells.some((cell) => cell.box.value !== cell.source);
   }
 
-  // Shows an error under its cell, with its line selected; without one, clears them all.
-  complain({ cell: failed, line, message } = {}) {
+  // Shows an error of the sources that `ran` under its cell; without one, clears them all.
+  complain({ cell: failed, line, message } = {}, ran) {
     this.cells.forEach(({ box, problem }, number) => {
       if (number !== failed) return complain(box, problem);
-      const lines = box.value.split("\n"), text = lines[line - 1] ?? "";
-      const start = lines.slice(0, line - 1).reduce((sum, each) => sum + each.length + 1, 0);
-      complain(box, problem, `Error in line ${line}: ${text.trim()}\n${message}`);
-      box.setSelectionRange(start, start + text.length);
+      const lines = ran[number].split("\n");
+      complain(box, problem, `Error in line ${line}: ${lines[line - 1]?.trim() ?? ""}\n${message}`);
+      // The caret goes there, unless they have typed on. A selection would fall to their next key.
+      const end = lines.slice(0, line).join("\n").length;
+      if (box.value === ran[number]) box.setSelectionRange(end, end);
       box.closest("details:is(.live-code *)")?.setAttribute("open", "");
     });
   }

@@ -161,7 +161,8 @@ export class LiveView {
 
   async run(delay = 0) {
     const turn = ++this.turn, isWanted = () => turn === this.turn;
-    const request = { figure: this.figure, typed: this.typed, sources: this.editor.sources() };
+    this.ran = this.editor.sources();
+    const request = { figure: this.figure, typed: this.typed, sources: this.ran };
     const edited = this.editor.isEdited();
     const ask = (preview, doing) => python.run({ ...request, preview }, edited, ({ starting, label, share }) => {
       if (!isWanted()) return;
@@ -233,7 +234,7 @@ export class LiveView {
     const culprit = named.includes(this.lastChanged) ? this.lastChanged : named[0];
     if (culprit) this.offerFields(named[0]); // the one that the message is about
     for (const control of this.controls) control.complain(control === culprit ? message : "");
-    this.editor.complain(error);
+    this.editor.complain(error, this.ran);
     if (cell !== undefined) return `Not drawn: there is an error in line ${error.line} of the marked cell.`;
     return culprit ? `Not drawn: see ${culprit.name} below.` : message;
   }
