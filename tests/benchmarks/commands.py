@@ -21,7 +21,7 @@ from speed import WORKLOAD, table
 import driftbook as db
 
 ROOT = Path(__file__).parents[2]
-RELEASE = "579ea82"
+RELEASE = "9d71726"
 
 # Prints the least CPU time of five calls.
 SIMULATE = """

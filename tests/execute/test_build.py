@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from pypdf import PdfReader
 
-from driftbook_tools import cli, notebooks
+from driftbook_tools import cli, notebooks, sources
 from driftbook_tools.claims import CLAIMS
 from driftbook_tools.site.pdf import find_browser
-from support import ROOT, commit_all, contents, copy_project, driftbook, made_once, need
+from support import ROOT, commit_all, contents, copy_project, driftbook, need
 from toy_book import DRAWING
 
 pytestmark = pytest.mark.slow
@@ -125,14 +125,14 @@ def test_two_runs_at_once_give_the_books_bytes_whatever_the_readers_set_up(built
 
 def test_plain_jupyter_book_gives_the_same_book(toy):
     page = toy.output / "html/book/my_ch.html"
-    ours, sources = page.read_text(), contents(toy.folder / "book")
+    ours, before = page.read_text(), contents(toy.folder / "book")
     shutil.rmtree(toy.output / "html")
     command = [shutil.which("jupyter-book", path=sysconfig.get_path("scripts")), "build", "."]
     options = {"cwd": toy.folder, "env": os.environ | toy.environment, "capture_output": True}
     done = subprocess.run(command, **options)
     assert done.returncode == 0, done.stderr
     assert page.read_text() == ours
-    assert contents(toy.folder / "book") == sources
+    assert contents(toy.folder / "book") == before
     assert toy.run("build").returncode == 0
     toy.replace("book/notes.md", "#fig-walk", "#eq-999")
     assert subprocess.run(command, **options).returncode != 0
@@ -161,45 +161,23 @@ def test_plain_papermill(tmp_path, pair, words):
 AWKWARD = [
     "-p dim 1 -p tasks 2 -p steps 1 -p batch_size 1 -p noise_std 0 -p prior_cov 99 -p runs 1e3",
     "-p drift_cov 0 -p noise_std 0 -p prior_cov 0 -p tasks 1 -p gradient population -p runs 1",
-    "-f examples/non-commuting.json -p step_size 0.53 -p drift fractional:0.8 -p runs 1000",
+    "-f examples/non-commuting.json -p step_size 0.53 -p drift fractional:0.8 -p runs 1000"
+    " -p tasks 3 -p steps 4",
 ]
-WITHOUT_SPHINX = """
-import sys
-from driftbook_tools import cli
-from driftbook_tools.site import build
-build.run_sphinx = lambda downloads, workspace: workspace.scratch()
-sys.exit(cli.main())
-"""
 
 
-def executed_at(arguments, built, factory):
-    def execute(folder):
-        unaffected = ".driftbook/cache/real-data"  # it takes none of these parameters
-        shutil.copytree(built / unaffected, folder / unaffected)
-        command = [sys.executable, "-c", WITHOUT_SPHINX, "build", *arguments.split(), "-o", folder]
-        return subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
-
-    return made_once(factory, f"awkward-{AWKWARD.index(arguments)}", execute)
-
-
-@pytest.mark.parametrize("arguments", AWKWARD)
-def test_every_chapter_runs_at_awkward_parameters(built, tmp_path_factory, arguments):
-    folder = executed_at(arguments, built, tmp_path_factory) / "notebooks"
-    for name in notebooks.chapters():
-        cells = notebooks.read(folder / f"{name}.ipynb")["cells"]
-        outputs = [output for cell in cells for output in cell.get("outputs", ())]
-        assert [output["text"] for output in outputs if output.get("name") == "stderr"] == []
-    notice = "You chose another drift" in (folder / "instability.ipynb").read_text()
-    assert notice == ("fractional" in arguments)
-
-
-@pytest.mark.ci_only
-@pytest.mark.parametrize("arguments", AWKWARD)
-def test_the_site_builds_at_awkward_parameters(built, tmp_path_factory, tmp_path, arguments):
-    cache = executed_at(arguments, built, tmp_path_factory) / ".driftbook/cache"
-    shutil.copytree(cache, tmp_path / ".driftbook/cache")
+@pytest.mark.parametrize(
+    "arguments", [pytest.param(a, marks=[pytest.mark.ci_only] * (a != AWKWARD[1])) for a in AWKWARD]
+)
+def test_the_book_builds_at_awkward_parameters(built, tmp_path, arguments):
+    unaffected = ".driftbook/cache/real-data"  # it takes none of these parameters
+    shutil.copytree(built / unaffected, tmp_path / unaffected)
     done = driftbook("build", *arguments.split(), "-o", tmp_path, cwd=ROOT)
     assert done.returncode == 0, done.stderr
+    for name in notebooks.chapters():
+        cells = notebooks.read(tmp_path / f"notebooks/{name}.ipynb")["cells"]
+        outputs = [output for cell in cells for output in cell.get("outputs", ())]
+        assert [output["text"] for output in outputs if output.get("name") == "stderr"] == []
     notice = "You chose another drift" in (tmp_path / "html/book/instability.html").read_text()
     assert notice == ("fractional" in arguments)
 
@@ -237,12 +215,22 @@ def test_an_install_from_git_carries_the_book_and_its_commit(tmp_path):
     source, site, elsewhere = (tmp_path / name for name in ("source", "site", "elsewhere"))
     copy_project(source)
     commit = commit_all(source)
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-compile",
+    ]
     subprocess.run([*install, "--target", site, f"git+{source.as_uri()}"], check=True)
     shutil.rmtree(source)
     elsewhere.mkdir()
-    done = driftbook("build", "-p", "runs", "100", env={"PYTHONPATH": str(site)}, cwd=elsewhere)
+    done = driftbook("figure", "walk", env={"PYTHONPATH": str(site)}, cwd=elsewhere)
     assert done.returncode == 0, done.stderr
     record = json.loads((elsewhere / "_build/figures/walk.json").read_bytes())
     assert [record[key] for key in ("commit", "changed")] == [commit, False]
-    assert (elsewhere / "_build/html/book/manual/running.html").is_file()
+    carried = contents(site / "driftbook_tools/_book")  # .ci/run builds a whole book from these
+    for path in sources.book_files():
+        assert carried[path.relative_to(ROOT)] == path.read_bytes()
