@@ -54,6 +54,7 @@ def outcome_data(outcome: "Outcome") -> dict[str, Any]:
         },
         "in_paper": claim.in_paper,
         "reconstructed": claim.reconstructed,
+        "reading": claim.reading and claim.reading.name,
         "status": outcome.status,
         "failures": outcome.failures,
         "checks": [{key: _finite(value) for key, value in row.items()} for row in rows],
@@ -67,11 +68,11 @@ def outcome_text(outcome: "Outcome") -> str:
     checked = f"our check of {claim.name}, {claim.source}; verdict on the formula: {claim.verdict}"
     lines = [f"{outcome.status:<13}{checked}"]
     stated = "printed" if claim.in_paper and not claim.reconstructed else "formula"
-    if claim.verdict == "differs":
-        lines += [
-            f"{'':<15}at its counterexample: {stated} {printed:.6g}, exact {exact:.6g}"
-            for printed, exact in outcome.cases
-        ]
+    cases = [("at its counterexample", case) for case in outcome.cases if claim.correction]
+    if claim.reading:
+        cases += [(f"for {claim.reading.name}", case) for case in outcome.reread]
+    for which, (printed, exact) in cases:
+        lines.append(f"{'':<15}{which}: {stated} {printed:.6g}, exact {exact:.6g}")
     for check, row in zip(claim.checks, outcome.rows, strict=True):
         inferred = getattr(check, "says", "")  # a limit, say, that the paper only implies
         numbers = {"formula" if inferred else stated: row.printed, "exact": row.exact}
