@@ -1,4 +1,5 @@
 import copy
+import itertools
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from sklearn.neural_network import MLPRegressor
 
 import driftbook as db
 from driftbook import learners
-from reference import TANGLED, assert_mean_is
+from reference import TANGLED
 from small_cases import uneven_stream
 
 REFERENCE = db.Setting()
@@ -113,12 +114,18 @@ def test_the_buffer_replays_every_earlier_sample_equally_often():
     assert np.all(abs(counts - runs / 18) < 5 * np.sqrt(runs / 18))
 
 
-@pytest.mark.parametrize("drift", [db.RandomWalk(), db.MeanReverting(0.6)])
-@pytest.mark.parametrize("start", [0, [2, 0.5, 1]])
+@pytest.mark.parametrize(
+    ("drift", "start"),
+    [
+        *itertools.product([db.RandomWalk(), db.MeanReverting(0.6)], [0, [2, 0.5, 1]]),
+        *itertools.product([db.Trend(), db.Seasonal(5), db.Fractional(0.8)], [0]),
+    ],
+    ids=str,
+)
 def test_kalman_is_the_posterior_mean_given_all_samples_at_once(drift, start):
     setting, (x, y) = TANGLED.replace(drift=drift, tasks=3), batches(steps=6, batch=2)
     prior = np.kron(drift.gram(3), setting.matrix("drift_cov"))
-    fading = drift.recursion.persistence ** np.arange(1, 4)
+    fading = getattr(drift, "a", 1) ** np.arange(1, 4)
     prior += np.kron(np.outer(fading, fading), start * np.eye(3))
     design = np.einsum("nk,nd->nkd", np.eye(3).repeat(4, axis=0), x.reshape(12, 3)).reshape(12, 9)
     labels = design @ prior @ design.T + setting.noise_std**2 * np.eye(12)
@@ -127,13 +134,14 @@ def test_kalman_is_the_posterior_mean_given_all_samples_at_once(drift, start):
     np.testing.assert_allclose(seen[-1], posterior[-3:])
 
 
-def test_kalman_ignores_the_prior_and_follows_each_cell_of_a_sweep():
-    grid = {"prior_cov": [0, 9], "noise_std": [0.1, 3]}
-    swept = db.sweep(REFERENCE, grid, learners.Kalman(REFERENCE), method="simulate", runs=20)
-    for column, noise_std in enumerate(grid["noise_std"]):
-        cell = REFERENCE.replace(noise_std=noise_std)
-        alone = db.simulate(cell, learners.Kalman(cell), 20).mean[-1]
-        assert swept["error"][:, column, 0] == pytest.approx(alone)
+def test_kalman_believes_what_it_was_told_wherever_it_runs():
+    """Told that nothing drifts, it stays at zero, where it is sure that the optimum is."""
+    sure = learners.Kalman(REFERENCE.replace(drift_cov=0))
+    assert not db.trajectories(REFERENCE.replace(prior_cov=9), sure, [0, 20], 5).iterates.any()
+    truthful = db.simulate(REFERENCE, learners.Kalman(REFERENCE), 50).error.mean()
+    for belief in ({"noise_std": 10}, {"drift": db.MeanReverting(0)}):
+        misled = learners.Kalman(REFERENCE.replace(**belief))
+        assert db.simulate(REFERENCE, misled, 50).error.mean() > 2 * truthful
 
 
 @pytest.mark.parametrize("drift_cov", [1, [1, 0, 1e-3, 0, 1], 0])
@@ -142,12 +150,12 @@ def test_without_noise_kalman_knows_the_optimum_once_it_has_seen_enough(drift_co
     assert db.trajectories(setting, learners.Kalman(setting), [2, 39], 50).loss.max() < 1e-12
 
 
-@pytest.mark.parametrize("drift", [db.Trend(), db.Fractional(0.8)])
-def test_kalman_refuses_other_drifts(drift):
-    with pytest.raises(db.ParameterError, match="RandomWalk or MeanReverting"):
-        learners.Kalman(REFERENCE.replace(drift=drift))
-    with pytest.raises(db.ParameterError, match="RandomWalk or MeanReverting"):
-        db.simulate(REFERENCE.replace(drift=drift), learners.Kalman(REFERENCE), 2)
+def test_under_other_drifts_kalman_refuses_a_prior_and_tasks_that_it_was_not_told_of():
+    trend = REFERENCE.replace(drift=db.Trend(), tasks=2)
+    with pytest.raises(db.ParameterError, match="prior must be 0 under a steady trend"):
+        learners.Kalman(trend, 1)
+    with pytest.raises(db.ParameterError, match="number of tasks"):
+        db.simulate(trend.replace(tasks=3), learners.Kalman(trend), 2)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +183,7 @@ def test_kalman_does_not_depend_on_the_units_of_the_inputs(angle):
     even = db.Setting(dim=2, noise_std=0.1)
     uneven = even.replace(input_cov=inputs, drift_cov=drift)
     found, floor = (db.simulate(s, learners.Kalman(s), 500).error.mean(1) for s in (uneven, even))
-    assert_mean_is(found - floor, 0)
+    np.testing.assert_allclose(found, floor, rtol=1e-4)
 
 
 @pytest.mark.parametrize("noise_std", [0, 0.1])
@@ -192,6 +200,7 @@ def test_from_a_vague_prior_and_without_drift_kalman_is_least_squares(noise_std,
     ("learner", "message"),
     [
         (learners.Kalman(REFERENCE), "runs × dim² for Kalman"),
+        (learners.Predictive(), "runs × dim² for Predictive"),
         (learners.ReplayBuffer(1000), r"runs × size × \(dim \+ 1\) for ReplayBuffer"),
     ],
     ids=str,
