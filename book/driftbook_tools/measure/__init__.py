@@ -74,7 +74,8 @@ def stationary_variance(runs: Runs, agent: Agent) -> Array:
 
 def transient(runs: Runs, agent: Agent) -> Array:
     """Return the error minus the stationary loss."""
-    return runs.transient(agent)
+    settled = stationary(runs, agent)  # perhaps of fewer runs
+    return error(runs, agent)[: len(settled)] - settled
 
 
 def start_distance(runs: Runs, agent: Agent) -> Array:

@@ -211,19 +211,3 @@ class Runs:
         return self._collect(
             "settled", long, _simulated_together(agent, alongside), simulate, affordable
         )
-
-    def transient(self, agent: Agent) -> Array:
-        """Return the last task's error minus the settled loss, run by run."""
-        settled = self.settled(agent)["loss"]
-        return self.errors(agent)["error"][: len(settled)] - settled
-
-    # Published figure scripts call these two.
-
-    def itl_start(self) -> Array:
-        """Return `start_distance` of ITL."""
-        return self.start(ITL)["iterate"]
-
-    @property
-    def jtl_start(self) -> Samples:
-        """`start` of JTL."""
-        return self.start(JTL)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from driftbook.model.validation import Array, ParameterError, invalid
 
@@ -32,12 +31,6 @@ def duration_grid(dense: int, end: float, ratio: float) -> Array:
     """Return every duration up to `dense`, and then steps in `ratio` up to `end`."""
     points = 2 + int(math.log(end / dense) / math.log(ratio))
     return np.union1d(np.arange(1.0, dense + 1), np.geomspace(dense, float(end), points).round())
-
-
-def ranges_of(durations: Array | list[int], wins: ArrayLike) -> list[tuple[int, float]]:
-    """Return the first and the last duration of each unbroken run of wins."""
-    changes = np.flatnonzero(np.diff(wins, prepend=False, append=False)).reshape(-1, 2)
-    return [(int(durations[first]), int(durations[after - 1])) for first, after in changes]
 
 
 def _refined(search: Search, durations: Array, leads: Array) -> tuple[Array, Array]:
@@ -74,7 +67,8 @@ def positive_ranges(search: Search) -> list[tuple[int, float]]:
     stretches = np.split(abs(leads - 1), np.flatnonzero(np.diff(wins)) + 1)
     if any(each.max() < _ROUNDING for each in stretches):
         raise ParameterError("the two agents are so nearly tied that rounding decides which wins")
-    ranges = ranges_of(durations, wins)
-    if wins[-1]:
-        ranges[-1] = ranges[-1][0], math.inf
-    return ranges
+    changes = np.flatnonzero(np.diff(wins, prepend=False, append=False)).reshape(-1, 2)
+    return [
+        (int(durations[first]), int(durations[after - 1]) if after < len(wins) else math.inf)
+        for first, after in changes
+    ]

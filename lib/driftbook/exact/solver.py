@@ -8,7 +8,7 @@ D is symmetric, so in its eigenbasis (the *modes*) every sum over steps is geome
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -74,9 +74,8 @@ class Expected:
     start_offset: Array
     start_distance: Array
     stationary_variance: Array
-    # The solver always gives these. The defaults are for programs written before they existed.
-    start_excess: Array = field(default_factory=lambda: np.array(np.nan))
-    replay_noise: Array = field(default_factory=lambda: np.array(np.nan))
+    start_excess: Array
+    replay_noise: Array
 
     @property
     def instability(self) -> Array:

@@ -34,16 +34,15 @@ class OnStream:
         self.step_size = real("step_size", sgd.get("step_size"), SMALLEST, LARGEST)
         self.batch_size = count("batch_size", sgd.get("batch_size", 1))
         self.steps = count("steps", sgd.get("steps"))
-        self.baseline_step = sgd.get("baseline_step", self.step_size)  # in a comparison
 
     @property
     def sgd(self) -> dict[str, Any]:
         """η, B and N, as keywords."""
         return {name: getattr(self, name) for name in self.PARAMETERS}
 
-    def _losses(self, agent: Agent, step_size: float, durations: Array) -> Array:
+    def _losses(self, agent: Agent, durations: Array) -> Array:
         """Return the loss on each task, for each duration."""
-        stream, scoring = self.stream, self.stream.moments.scoring
+        stream, step_size, scoring = self.stream, self.step_size, self.stream.moments.scoring
         stream.require_stable(require_agent(agent), step_size, self.batch_size)
         distinct, order = np.unique(durations, return_inverse=True)
         tasks = iterate_moments(stream, agent, np.array([step_size]), self.batch_size, distinct)
@@ -51,14 +50,13 @@ class OnStream:
         return np.array([mean[0] @ rows / 2 for (mean, _), rows in pairs]).clip(0)[:, order]
 
     def errors(self, agent: Agent, durations: Array, lifelong: bool) -> Array:
-        return scored(self._losses(agent, self.step_size, durations), lifelong)
+        return scored(self._losses(agent, durations), lifelong)
 
     def transfer(
         self, agent: Agent, baseline: Agent, durations: Array | None, lifelong: bool = False
     ) -> Array:
         steps = np.array([float(self.steps)]) if durations is None else durations
-        ours = self._losses(agent, self.step_size, steps)
-        theirs = self._losses(baseline, self.baseline_step, steps)
+        ours, theirs = self._losses(agent, steps), self._losses(baseline, steps)
         # The loss of a perfect fit is all rounding. The target's mean adds only that of its digits.
         floor = 1e-7 * (np.var(self.stream.y) + 1e-14 * np.mean(self.stream.y) ** 2)
         size = theirs + ours + floor
@@ -68,14 +66,13 @@ class OnStream:
 
     def search(self, agent: Agent, baseline: Agent, lifelong: bool) -> Search:
         steepest = np.linalg.eigvalsh(self.stream.moments.second[:, :-1, :-1]).max()
-        small, large = sorted([self.step_size, self.baseline_step])
-        rate, longest = max(small * steepest, SMALLEST), COUNT_LIMITS["steps"][1]
+        rate, longest = max(self.step_size * steepest, SMALLEST), COUNT_LIMITS["steps"][1]
         # Past ηλ = 1 the mean overshoots, and odd and even N differ.
-        dense = 32 if large * steepest <= 1 else 1024
+        dense = 32 if rate <= 1 else 1024
         fine = duration_grid(dense, np.clip(1e4 / rate, dense, longest), 1.1)
         grid = np.union1d(fine, 2.0 ** np.arange(longest.bit_length()))
         transfer = partial(self.transfer, agent, baseline, lifelong=lifelong)
-        return Search(transfer, grid, self.tie, small, steepest)
+        return Search(transfer, grid, self.tie, self.step_size, steepest)
 
     def loss_matrix(self, agent: Agent) -> Array:
         end = backtest(self.stream, agent, **self.sgd).centred_end
