@@ -9,7 +9,7 @@ from dask.distributed import Client, LocalCluster
 
 import driftbook as db
 from driftbook import sweeps
-from reference import AGENTS, stepped, stepped_over_environments
+from reference import AGENTS, DRIFTS, TANGLED, stepped, stepped_over_environments
 from small_cases import SGD, uneven_stream
 
 SETTING = db.Setting(tasks=4)
@@ -25,7 +25,7 @@ def assert_same(one, other):
 def test_cells_hold_the_single_results_and_unstable_ones_are_marked():
     exact, measured = db.sweep(SETTING, GRID), db.sweep(SETTING, GRID, method="simulate", runs=99)
     cell = SETTING.replace(step_size=0.1, steps=3)
-    assert exact["error"][1, 0, 1] == db.expected(cell, db.JTL).error[-1]
+    assert exact["error"][1, 0, 1] == pytest.approx(db.expected(cell, db.JTL).error[-1], 1e-14)
     single = db.simulate(cell, db.JTL, 99)
     assert measured["error"][1, 0, 1] == pytest.approx(single.mean[-1])
     assert measured["error_stderr"][1, 0, 1] == pytest.approx(single.stderr[-1])
@@ -67,6 +67,18 @@ def test_every_simulated_cell_is_its_own_simulation_however_the_grid_is_tiled(mo
         if result["stable"][index]:
             alone = db.simulate(SETTING.replace(**point), agents[index[-1]], 9, 4)
             assert result["error"][index] == pytest.approx(alone.mean[-1], 1e-14)
+
+
+def test_every_exact_cell_is_its_own_solution_however_the_grid_is_tiled(monkeypatch):
+    monkeypatch.setattr("driftbook.questions.problem.in_setting._SOLVED_AT_ONCE", 4)
+    grid = {"steps": [7, 1, 90], "drift": DRIFTS[:2], "step_size": [0.1, 5.0, 0.02]}
+    result = db.sweep(TANGLED, grid, AGENTS)
+    assert result["stable"].all(axis=(0, 1, 3)).tolist() == [True, False, True]
+    for index in map(tuple, np.argwhere(result["stable"])):
+        point = {name: grid[name][i] for name, i in zip(grid, index, strict=False)}
+        alone = db.expected(TANGLED.replace(**point), AGENTS[index[-1]])
+        for name in result.values.keys() - {"stable"}:
+            assert result[name][index] == pytest.approx(np.ravel(getattr(alone, name))[-1], 1e-12)
 
 
 def test_a_learner_marks_only_its_own_cell_and_may_go_past_the_edge_of_sgd():

@@ -4,16 +4,20 @@ On task k the agent heads for its *target* c, the mean of the optima that it rep
 c minus the current optimum, and the *past lag* is c minus the centroid of all optima so far. The
 *offset* e is the mean iterate minus c, at the start of the task.
 
+Each kind of geometry has `lag_squared`; `scatter`, the variance of the replayed optima;
+`past_squared`, the mean of (c − θ*ʲ)² over all tasks so far; and `offsets`, the only moments that
+depend on the step size and the task duration.
+
 Arrays have axes (task, duration, coordinate), in the eigenbasis of Σx. Several given sequences of
 optima add an axis after the task's.
 """
 
 import itertools
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from driftbook.model.agents import Agent
+from driftbook.model.agents import Agent, Fading
 from driftbook.model.drift import Drift
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array
@@ -25,16 +29,6 @@ class Offsets(NamedTuple):
     jump: Array  # E[e²] − carry² E[last e²]
     with_lag: Array
     with_past_lag: Array
-
-
-class Geometry(Protocol):
-    """Moments of the optima that do not depend on the task duration, and those that do."""
-
-    lag_squared: Array
-    scatter: Array  # the variance of the replayed optima
-    past_squared: Array  # the mean of (c − θ*ʲ)² over all tasks so far
-
-    def offsets(self, carry: Array) -> Offsets: ...
 
 
 def accumulate(carry: Array, inputs: Array) -> Array:
@@ -64,32 +58,33 @@ def _by_age(matrix: Array) -> Array:
     return padded.ravel()[size - 1 : -1].reshape(size, -1)[:, :size].copy()
 
 
-def _with_origin(matrix: Array) -> Array:
-    """Add a first row and column of zeros, for task 0."""
-    padded = np.zeros((len(matrix) + 1, len(matrix) + 1))
-    padded[1:, 1:] = matrix
-    return padded
-
-
 def half_distances(drift: Drift, tasks: int) -> Array:
     """Return H: half the mean squared distances between optima 0..K, in units of ΣΔ."""
-    gram = _with_origin(drift.gram(tasks))
+    gram = np.zeros((tasks + 1, tasks + 1))
+    gram[1:, 1:] = drift.gram(tasks)
     return (gram.diagonal()[:, None] + gram.diagonal()) / 2 - gram
+
+
+def _replayed(agent: Agent, rows: Array) -> Array:
+    """Return the mean of `rows` under each task's replay weights. Task 0 replays itself."""
+    fading, tasks = agent.weights, len(rows) - 1
+    if isinstance(fading, Fading) and fading.length in (None, 1):
+        # A recursion costs K², not K³, which tells most in a browser, where NumPy has no BLAS.
+        sums = accumulate(np.array(0.0 if fading.length else fading.rate), rows[1:])
+        return np.vstack([rows[0], sums / fading(tasks)[::-1].cumsum()[:, None]])
+    return np.vstack([rows[0], agent.replay_matrix(tasks) @ rows[1:]])
 
 
 class Ensemble:
     """The geometry in expectation over all environments, for all the tasks or the first `tasks`."""
 
     def __init__(self, setting: Setting, agent: Agent, tasks: int | None = None) -> None:
-        tasks = tasks or setting.tasks
         # Every vector here is a combination of optima whose coefficients a sum to zero, once the
         # origin counts as task 0. Then a G bᵀ = −a H bᵀ, with H half the mean squared distances.
         # Unlike G, H is small for neighbouring tasks, so late tasks lose no digits.
-        half = half_distances(setting.drift, tasks)
-        weights = _with_origin(agent.replay_matrix(tasks))
-        weights[0, 0] = 1
-        optimum_target = half @ weights.T
-        target_target = weights @ optimum_target
+        half = half_distances(setting.drift, tasks or setting.tasks)
+        optimum_target = _replayed(agent, half).T.copy()
+        target_target = _replayed(agent, optimum_target)
 
         def with_moves(rows: Array) -> Array:
             """Covariances with the target's move: from the last target, or from the origin."""

@@ -10,13 +10,13 @@ D is symmetric, so in its eigenbasis (the *modes*) every sum over steps is geome
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.exact import series
-from driftbook.exact.geometry import Ensemble, Geometry, GivenOptima, Offsets, accumulate
+from driftbook.exact.geometry import Ensemble, GivenOptima, Offsets, accumulate
 from driftbook.exact.walk import Walk
 from driftbook.model.agents import Agent, Fading, require_agent
 from driftbook.model.drift import RandomWalk
@@ -25,6 +25,8 @@ from driftbook.model.validation import Array, finite_array, invalid, step_number
 
 TIE = 1e-12  # a lead below this share of the losses compared is rounding, and no win
 _CHUNK_NUMBERS = 2**20
+
+Geometry: TypeAlias = Ensemble | GivenOptima | Walk
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,7 @@ class Expected:
     stationary_variance: Array
     start_excess: Array
     replay_noise: Array
-
-    @property
-    def instability(self) -> Array:
-        return self.bias + self.replay_noise
+    instability: Array
 
 
 class Start(NamedTuple):
@@ -162,18 +161,28 @@ def _require_setting(setting: object) -> Setting:
     return setting
 
 
-def _own_duration(setting: Setting) -> Array:
+def own_duration(setting: Setting) -> Array:
+    """Return the setting's N, as a column of durations."""
     return np.array([[float(setting.steps)]])
 
 
 class Solver:
-    """One agent in one setting, ready to be solved for any task durations."""
+    """One agent in one setting, ready to be solved for any task durations.
 
-    def __init__(self, setting: Setting, agent: Agent, optima: ArrayLike | None = None) -> None:
+    It can take over the `geometry` of a solver that differs only in the step size.
+    """
+
+    def __init__(
+        self,
+        setting: Setting,
+        agent: Agent,
+        optima: ArrayLike | None = None,
+        geometry: Geometry | None = None,
+    ) -> None:
         self.setting, self.agent = _require_setting(setting), require_agent(agent)
         self.mode_rates, self.modes = contraction(setting)
         self.rates = setting.rates
-        self.geometry = _geometry(setting, agent, optima)
+        self.geometry = geometry or _geometry(setting, agent, optima)
         self._loss = setting.spectrum.curvature / 2
         self._mode_loss = self._loss @ self.modes
         # Label noise is the same for every agent and task. It is kept apart, so that no answer is
@@ -231,31 +240,34 @@ class Solver:
         chunks = (durations[first : first + size, None] for first in range(0, len(durations), size))
         return np.concatenate([scored(find(each), lifelong) for each in chunks], axis=-1)
 
+    def summary(self, start: Start, steps: Array) -> dict[str, Array]:
+        """Return every loss of `Expected` by name, with axes (task, duration) or 1 for either."""
+        losses = self.losses(start, steps)
+        settled = self._settled_noise + self._settled_replay
+        return losses._asdict() | {
+            "stationary": self.bias + settled @ self._mode_loss,
+            "bias": self.bias,
+            "replay_noise": self.replay_noise,
+            "instability": self.bias + self.replay_noise,
+            "past_error": self.loss_after(start, steps, past=True),
+            "lifelong_error": losses.error.mean(axis=0)[None] + self.setting.noise_std**2 / 2,
+        }
+
     def solve(self) -> Expected:
         """Return every expectation at the setting's own task duration."""
-        steps = _own_duration(self.setting)
+        steps = own_duration(self.setting)
         start = self.start(steps)
-        error, transient, cross = self.losses(start, steps)
-        settled = self._settled_noise + self._settled_replay
-        losses = {
-            "error": error,
-            "stationary": self.bias + settled @ self._mode_loss,
-            "transient": transient,
-            "bias": self.bias,
-            "cross": cross,
-            "past_error": self.loss_after(start, steps, past=True),
-            "replay_noise": self.replay_noise,
-        }
+        losses = {name: each[..., 0].T for name, each in self.summary(start, steps).items()}
+        lifelong = losses.pop("lifelong_error")[..., 0]
         vectors = {
             "start_offset": accumulate(start.carry**2, start.offsets.jump),
             "start_distance": start.modes @ self.modes.T,
             "start_excess": start.excess @ self.modes.T,
-            "stationary_variance": settled @ self.modes.T,
+            "stationary_variance": (self._settled_noise + self._settled_replay) @ self.modes.T,
         }
-        lifelong = error[..., 0].mean(axis=0) + self.setting.noise_std**2 / 2
         return Expected(
             lifelong_error=lifelong if lifelong.ndim else float(lifelong),
-            **{name: each[..., 0].T for name, each in losses.items()},
+            **losses,
             **{name: each[..., 0, :].swapaxes(0, -2) for name, each in vectors.items()},
         )
 
@@ -303,5 +315,5 @@ def expected_curve(
     """Return the exact loss after `at` steps (each 0..N) of every task: (tasks, len(at))."""
     solver = Solver(setting, agent, optima)
     within = step_numbers("at", at, 0, setting.steps)
-    start = solver.start(_own_duration(setting))
+    start = solver.start(own_duration(setting))
     return solver.loss_after(start, within[:, None]).swapaxes(0, -2)

@@ -1,7 +1,8 @@
 """Evaluate a grid of parameters and agents, here or on any executor.
 
-A *tile* is a few cases that differ only in their step size, by a few agents: cells that can share
-their work. A `Learner` always has a tile of one cell.
+A *tile* is a few cases by a few agents: cells that can share their work. Its cases differ only in
+the step size and, for exact values in a setting, the task duration. A `Learner` always has a tile
+of one cell.
 """
 
 import itertools
@@ -144,11 +145,12 @@ def sweep(
     simulated = runs if method == "simulate" else None
     points = (dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values()))
     cases = [as_problem(setting, optima, **fixed, **point) for point in points]
-    # Number the cases so that each row differs in the step size alone.
-    rows = np.arange(len(cases)).reshape(*shape[:-1], 1)
-    if "step_size" in axes:
-        rows = rows.swapaxes(list(axes).index("step_size"), -1)
-    table = _evaluate(cases, listed, rows.reshape(-1, rows.shape[-1]), simulated, seed, executor)
+    # Number the cases so that each row differs only as a tile may.
+    shared = ["step_size"] + ["steps"] * (isinstance(setting, Setting) and not simulated)
+    last = [list(axes).index(name) for name in shared if name in axes]
+    rows = np.moveaxis(np.arange(len(cases)).reshape(shape[:-1]), last, range(-len(last), 0))
+    rows = rows.reshape(-1, math.prod(shape[axis] for axis in last))
+    table = _evaluate(cases, listed, rows, simulated, seed, executor)
     names = cases[0].columns(simulated)
     values = {name: table[..., i].reshape(shape) for i, name in enumerate(names)}
     return Sweep(coords, values | {"stable": ~np.isnan(table[..., 0].reshape(shape))})
@@ -172,8 +174,7 @@ def _evaluate(
     results = run_jobs(jobs, executor, "sweep")
     table = np.full((len(cases), len(agents), len(cases[0].columns(runs))), np.nan)
     for (down, across), tile in zip(places, itertools.chain(*results), strict=True):
-        for (i, j), values in tile.items():
-            table[down[i], across[j]] = values
+        table[np.ix_(down, across)] = tile
     return table
 
 
@@ -181,5 +182,7 @@ def _batched(items: list[Any], size: int) -> list[list[Any]]:
     return [items[first : first + size] for first in range(0, len(items), size)]
 
 
-def _each(batch: list[Any], *simulation: int | None) -> list[dict[tuple[int, int], list[float]]]:
-    return [cases[0].evaluate(cases, agents, *simulation) for cases, agents in batch]
+def _each(batch: list[Any], runs: int | None, seed: int, threads: int | None) -> list[Array]:
+    return [
+        cases[0].evaluate(cases, agents, runs, seed, threads=threads) for cases, agents in batch
+    ]

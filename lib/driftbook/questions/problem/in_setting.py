@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from driftbook.exact.other_tasks import expected_loss_matrix
 from driftbook.exact.search import Search, duration_grid
-from driftbook.exact.solver import TIE, Comparison, Solver, expected, scored
+from driftbook.exact.solver import TIE, Comparison, Geometry, Solver, own_duration, scored
 from driftbook.learners.interface import DivergedError, Learner
 from driftbook.model.agents import Agent
 from driftbook.model.setting import Setting
@@ -21,7 +21,11 @@ from driftbook.simulation.runs import simulate, simulate_together, standard_erro
 
 _SETTLED = 45.0  # after this many time constants, a transient is below rounding
 _LONGEST_ALTERNATION = 10**6
-_STEP_SIZES_AT_ONCE, _AGENTS_AT_ONCE = 8, 4  # in a sweep; more would gain little
+_STEP_SIZES_AT_ONCE, _SOLVED_AT_ONCE, _AGENTS_AT_ONCE = (
+    8,
+    32,
+    4,
+)  # in a sweep; more would gain little
 _NUMBERS_AT_ONCE = 2**24
 _ERRORS = ("error", "past_error", "lifelong_error")
 _PARTS = ("stationary", "transient", "bias", "cross", "instability", "replay_noise")
@@ -58,7 +62,7 @@ class InSetting:
         pair = Comparison(self.setting, agent, baseline, self.optima)
         if durations is not None:
             return pair.by_duration(durations)
-        return np.moveaxis(pair.transfer(np.array([[float(self.setting.steps)]]))[..., 0], 0, -1)
+        return np.moveaxis(pair.transfer(own_duration(self.setting))[..., 0], 0, -1)
 
     def search(self, agent: Agent, baseline: Agent, lifelong: bool) -> Search:
         """Return where to look for the durations at which the agent wins."""
@@ -95,41 +99,61 @@ class InSetting:
         return _ERRORS + (tuple(f"{name}_stderr" for name in _ERRORS) if runs else _PARTS)
 
     def tile_shape(self, runs: int | None) -> tuple[int, int]:
-        """Return how many step sizes and agents share their work: one pass over the draws."""
+        """Return how many cases and agents share their work: the draws, or the geometry."""
+        tasks, dim = self.tasks, self.setting.dim
         if self.optima is not None:  # refused now, before any cell is evaluated
-            optima_array(self.optima, self.tasks, self.setting.dim)
-        cells = max(1, _NUMBERS_AT_ONCE // ((runs + self.tasks) * self.tasks)) if runs else 1
+            optima_array(self.optima, tasks, dim)
+        cells = max(1, _NUMBERS_AT_ONCE // ((runs + tasks) * tasks if runs else (dim + tasks) ** 2))
         agents = min(cells, _AGENTS_AT_ONCE)
-        return min(cells // agents, _STEP_SIZES_AT_ONCE), agents
+        return min(cells // agents, _STEP_SIZES_AT_ONCE if runs else _SOLVED_AT_ONCE), agents
 
     @staticmethod
     def evaluate(
-        cases: "list[InSetting]",
-        agents: list[Any],
-        runs: int | None,
-        seed: int,
-        threads: int | None,
-    ) -> dict[tuple[int, int], list[float]]:
-        """Return the `columns` of each (case, agent) that is stable. Cases differ in η alone."""
-        setting, optima = cases[0].setting, cases[0].optima
-        stable = [i for i, case in enumerate(cases) if case.setting.is_stable]
-        if not runs:
-            exact = stable and expected(setting, agents[0], optima=optima)
-            names = InSetting.columns(runs)
-            return {(i, 0): [np.ravel(getattr(exact, n))[-1] for n in names] for i in stable}
+        cases: "list[InSetting]", agents: list[Any], runs: int | None, seed: int, **options: Any
+    ) -> Array:
+        """Return the `columns` (case, agent, column), with NaN where SGD is unstable.
 
-        results, tile = {}, {}
-        options: dict[str, Any] = {"optima": optima, "threads": threads}
-        if isinstance(agents[0], Learner):
+        Cases differ in η alone, or without `runs` in N as well.
+        """
+        settings, optima = [case.setting for case in cases], cases[0].optima
+        tile = np.full((len(cases), len(agents), len(InSetting.columns(runs))), np.nan)
+        is_learner = isinstance(agents[0], Learner)  # which may go past the edge of SGD
+        wanted = [i for i, each in enumerate(settings) if is_learner or each.is_stable]
+        settings = [settings[i] for i in wanted]
+        if not runs:
+            tile[wanted] = _solved(settings, agents, optima)
+        elif wanted:
             with contextlib.suppress(DivergedError):
-                results[0, 0] = simulate(setting, agents[0], runs, seed, **options)
-        elif stable:
-            sizes = [cases[i].setting.step_size for i in stable]
-            together = simulate_together(setting, agents, runs, seed, step_sizes=sizes, **options)
-            cells = itertools.product(stable, range(len(agents)))
-            results = dict(zip(cells, together, strict=True))
-        for cell, result in results.items():
-            lifelong = result.error.mean(axis=1) + setting.noise_std**2 / 2
-            samples = np.column_stack([result.error[:, -1], result.past_error[:, -1], lifelong])
-            tile[cell] = [*samples.mean(axis=0), *standard_error(samples)]
+                tile[wanted] = _simulated(settings, agents, runs, seed, optima=optima, **options)
         return tile
+
+
+def _solved(settings: list[Setting], agents: list[Agent], optima: ArrayLike | None) -> Array:
+    tile = np.empty((len(settings), len(agents), len(_ERRORS + _PARTS)))
+    geometries: dict[int, Geometry] = {}
+    for _, group in itertools.groupby(range(len(settings)), lambda i: settings[i].step_size):
+        rows = list(group)
+        steps = np.vstack([own_duration(settings[i]) for i in rows])
+        for j, agent in enumerate(agents):
+            solver = Solver(settings[rows[0]], agent, optima, geometries.get(j))
+            geometries[j], losses = solver.geometry, solver.summary(solver.start(steps), steps)
+            for column, name in enumerate(_ERRORS + _PARTS):
+                tile[rows, j, column] = losses[name][-1]
+    return tile
+
+
+def _simulated(
+    settings: list[Setting], agents: list[Any], runs: int, seed: int, **options: Any
+) -> Array:
+    setting = settings[0]
+    if isinstance(agents[0], Learner):
+        results = [simulate(setting, agents[0], runs, seed, **options)]
+    else:
+        sizes = [each.step_size for each in settings]
+        results = simulate_together(setting, agents, runs, seed, step_sizes=sizes, **options)
+    cells = []
+    for result in results:
+        lifelong = result.error.mean(axis=1) + setting.noise_std**2 / 2
+        samples = np.column_stack([result.error[:, -1], result.past_error[:, -1], lifelong])
+        cells.append([*samples.mean(axis=0), *standard_error(samples)])
+    return np.reshape(cells, (len(settings), len(agents), -1))

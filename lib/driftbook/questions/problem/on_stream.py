@@ -92,8 +92,8 @@ class OnStream:
 
     @staticmethod
     def evaluate(
-        cases: "list[OnStream]", agents: list[Any], runs: int | None, seed: int, threads: int | None
-    ) -> dict[tuple[int, int], list[float]]:
+        cases: "list[OnStream]", agents: list[Any], runs: int | None, seed: int, **_: Any
+    ) -> Array:
         first, sizes = cases[0], {i: case.step_size for i, case in enumerate(cases)}
         sgd = {"batch_size": first.batch_size, "steps": first.steps, "seed": seed}
         results: list[Backtest] = []
@@ -102,10 +102,10 @@ class OnStream:
                 results = backtest_each(first.stream, agents[0], sizes.values(), runs=runs, **sgd)
             except (UnstableError, DivergedError):
                 del sizes[max(sizes, key=sizes.__getitem__)]
-        tile = {}
+        tile = np.full((len(cases), 1, len(first.columns(runs))), np.nan)
         for i, result in zip(sizes, results, strict=True):
             means = result.loss, result.next_loss, result.past_loss, result.lifelong_loss
             errors = result.stderr, result.next_stderr, result.past_stderr, result.lifelong_stderr
             last = [np.append(np.nan, each)[-1] for each in (*means, *errors)]  # a next may be none
-            tile[i, 0] = last[: len(first.columns(runs))]
+            tile[i, 0] = last[: tile.shape[2]]
         return tile
