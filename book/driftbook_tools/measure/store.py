@@ -9,13 +9,15 @@ import contextlib
 import hashlib
 import io
 import os
+import sys
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from driftbook.model.agents import Agent
+from driftbook.model.agents import Agent, Fading
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array
 
@@ -28,20 +30,22 @@ def _digest(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def _array_digest(array: Array) -> str:
+def _array_digest(array: ArrayLike) -> str:
     return hashlib.sha256(np.ascontiguousarray(array, float).data).hexdigest()
 
 
 def pass_key(name: str, setting: Setting, seed: int) -> str:
-    """Return the key of one pass over the draws. A drift counts by its numbers, not its name."""
+    """Return the key of one pass over the draws. A reader's drift counts by its numbers."""
     values = [getattr(setting, field.name) for field in fields(setting) if field.name != "drift"]
-    drift = setting.drift.recursion, _array_digest(setting.drift.gram(setting.tasks))
-    return _digest(name, values, drift, seed)
+    kernel = setting.drift.spelling or _array_digest(setting.drift.gram(setting.tasks))
+    return _digest(name, values, setting.drift.recursion, kernel, seed)
 
 
 def agent_key(shared: str, agent: Agent, tasks: int) -> str:
-    """Return the key of one agent's samples in a pass. It too counts by its numbers."""
-    return _digest(shared, agent.restarts, _array_digest(agent.replay_matrix(tasks)))
+    """Return the key of one agent's samples in a pass. It counts by its numbers, not its name."""
+    by_age = isinstance(agent.weights, Fading)  # the last task's weights then give all
+    weights = agent.weights(tasks) if by_age else agent.replay_matrix(tasks)
+    return _digest(shared, agent.restarts, _array_digest(weights))
 
 
 def _path(name: str) -> Path | None:
@@ -55,8 +59,8 @@ def _seal(key: str, payload: bytes) -> bytes:
 
 def locked(key: str) -> contextlib.AbstractContextManager[Any]:
     """Wait for any other process that is at work on this key. A lock ends with its process."""
-    if path := _path(f"{key}.lock"):
-        from filelock import FileLock  # a browser has neither it nor a folder
+    if sys.platform != "emscripten" and (path := _path(f"{key}.lock")):
+        from filelock import FileLock  # a browser has neither it nor other processes
 
         return FileLock(path)
     return contextlib.nullcontext()

@@ -123,6 +123,9 @@ def autoregress(persistence: float, steps: Array) -> Array:
 def alias_tables(weights: Array, keep: Array, alias: NDArray[np.int32]) -> None:
     """Fill Walker's alias tables, which draw from any weights in constant time."""
     for k in range(len(weights)):
+        if not weights[k, :k].any():  # the task replays only itself
+            keep[k], alias[k] = 0, k
+            continue
         mass = weights[k, : k + 1] * (k + 1)
         short, tall = list(np.flatnonzero(mass < 1)), list(np.flatnonzero(mass >= 1))
         alias[k] = np.arange(len(weights))

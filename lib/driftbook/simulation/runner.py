@@ -176,7 +176,7 @@ class Runner:
             numbers = (setting.tasks + setting.batch_size) * (setting.dim + models)
             threads, width = 1, min(8, 1 + 2**14 // numbers)
         cost = setting.batch_size * (setting.dim + 2) + self.rules.coupling.size // 8  # in draws
-        stride = max(1, _DRAWS_A_CALL // (models * cost))
+        stride = max(1, _DRAWS_A_CALL // (cost * max(1, models)))
         pending, stop = iter(range(0, len(indices), width)), threading.Event()
 
         def advance(block: Block, first: int, last: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.learners.interface import Learner, replay_of
-from driftbook.model.agents import FINETUNE, Agent
+from driftbook.model.agents import Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array, count, finite_array, invalid, step_numbers
 from driftbook.simulation import gaussian
@@ -189,7 +189,7 @@ def _points(runner: Runner, within: list[int], runs: int, first_run: int) -> Arr
 
 def sample_optima(setting: Setting, runs: int = 1, seed: int = 0, *, first_run: int = 0) -> Array:
     """Return the optima that the runs of `simulate` meet: (runs, tasks, dim)."""
-    runner = Runner(require_setting(setting), [FINETUNE], seed)
+    runner = Runner(require_setting(setting), [], seed)
     shape = setting.tasks, setting.dim
     white = runner.run(
         lambda block, _: block.optima[..., : shape[1]], shape, range(0), runs, first_run
