@@ -84,10 +84,19 @@ WRONG = "no correction accounts"
         ("other/instability", {}, 1000, {2: "exact"}, False, WRONG),
         ("other/instability", {"version": "0.4.0"}, 1000, {2: "simulated"}, False, WRONG),
         ("other/instability", {"version": "0.10.0"}, 1000, {2: "simulated"}, False, WRONG),
-        ("other/walk", {}, 1000, {}, False, "agree at 0 of"),
+        ("other/forgetting", {}, 1000, {}, False, "agree at 0 of"),
+        ("other/walk", {}, 1000, {1: "optima"}, False, WRONG),
+        ("other/scatter", {}, 1000, {2: "simulated"}, False, WRONG),  # which draws no inputs
         ("other/noise-by-dimension", {}, 1000, {2: "simulated"}, False, WRONG),  # Σx is its own
         ("other/stream-backtest", {}, 1000, {2: "simulated"}, False, WRONG),
-        ("defaults/lag", {"fixed": {"input_cov": [[2, 0], [0, 1]]}}, 99, {}, False, WRONG),
+        (
+            "defaults/instability",
+            {"fixed": {"input_cov": [[2, 0], [0, 1]]}},
+            99,
+            {2: "simulated"},
+            False,
+            WRONG,
+        ),
         ("defaults/outside-the-quadratic", {}, 256, {2: "simulated"}, True, "first of the book's"),
         ("defaults/outside-the-quadratic", {}, 400, {2: "simulated"}, False, WRONG),
         ("defaults/real-refits", {}, 99, {0: "b", 3: 1}, False, "weather"),

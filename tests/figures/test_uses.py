@@ -13,9 +13,9 @@ from driftbook_tools.messages import BuildError
 from driftbook_tools.parameters.definition import resolve
 from driftbook_tools.publish import prose
 
-SMALL = {"dim": 2, "steps": 4, "tasks": 3, "runs": 256}
+SMALL = {"dim": 2, "steps": 4, "tasks": 3, "runs": 64}
 CHANGES = {
-    **{"dim": 3, "steps": 9, "tasks": 4, "batch_size": 2, "runs": 257, "seed": 1, "rows": 9},
+    **{"dim": 3, "steps": 9, "tasks": 4, "batch_size": 2, "runs": 65, "seed": 1, "rows": 9},
     **{"input_cov": "geometric:0.5", "drift_cov": "geometric:0.3", "prior_cov": 2, "noise_std": 3},
     **{"step_size": 0.03, "gradient": "population", "drift": "trend"},
     **{"agent": "window:2", "baseline": "decay:0.5", "agents": "decay:0.5", "data": "cars"},

@@ -48,9 +48,9 @@ def by_name(pattern, always=None):
 
 def uncorrected(old, numbers):
     """Return what differs from a record, and is not the work of a correction."""
-    since = corrections.since(old, {"fixed": old.get("fixed", old["parameters"])}, resolve({}))
-    found = differences(old["numbers"], numbers)
-    return [str(each) for each in found if not any(c.moves(each) for c in since)]
+    record, found = {"fixed": old["parameters"]} | old, differences(old["numbers"], numbers)
+    cases = (corrections.Case(record, resolve({}), each) for each in found)
+    return [str(case.difference) for case in cases if not corrections.explaining(case)]
 
 
 @pytest.mark.parametrize(("file", "released"), stored(HERE / "b030ca7/fingerprints.json").items())
@@ -89,8 +89,8 @@ def test_a_figure_reproduces_at_other_parameters(figure, monkeypatch, tmp_path):
         files = {reads: {"optima": OPTIMA, "data": Path("cars")}[reads]} if reads else {}
         stands, said = reproduce.reproduce(path, tmp_path, **files)
         assert "no correction accounts" not in said, said
-        # Of these, one reads `weather`, and the others hold nothing but runs.
-        assert stands or figure in ("real-refits", "walk", "forgetting"), said
+        # One reads `weather`, and the other holds nothing but runs.
+        assert stands or figure in ("real-refits", "forgetting"), said
 
 
 def test_a_record_from_a_browser_reproduces_unless_its_code_was_edited(capsys):

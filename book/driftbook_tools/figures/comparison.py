@@ -1,6 +1,5 @@
 """Compare the numbers of two records, allowing for the rounding of another machine."""
 
-import reprlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ Point = list[float | None]  # x, y, stderr and value
 
 def printable(value: Any) -> str:
     """Return a record's text as it is, unless a terminal would act on it."""
-    return value if isinstance(value, str) and value.isprintable() else reprlib.repr(value)
+    return value if isinstance(value, str) and value.isprintable() else repr(value)
 
 
 class Series(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from driftbook.model.validation import Array
 from driftbook_tools.citing.records import Record
 from driftbook_tools.figures.comparison import Difference, printable
 from driftbook_tools.parameters.definition import Parameters
@@ -14,94 +15,97 @@ TABLES_CORRECTED_IN = "0.4.0"
 RETIRED = ("real-winners", "real-durations", "methods-on-streams")
 _LAST_WITH_RETIRED = "9d71726"
 _CONTESTS = ("floor", "your-method", "forgetting")
-_WEATHER = "gaps in the features of the stream weather were filled with a mean that knew the future"
+# The panels, or the series, whose runs draw nothing from the given input_cov.
+_WITHOUT_INPUTS = {
+    **{"lag": ["b"], "scatter": ["a", "b"], "single-walks": ["a", "b"]},
+    **{"instability": ["b"], "itl-transient": ["a"], "lms-theory": ["b"]},
+    "walk": ["optima", "last optimum", "centroid", "lag"],
+}
+
+
+class Case(NamedTuple):
+    """A `difference` from an older `record`, with that record's `parameters` as read today."""
+
+    record: Record
+    parameters: Parameters
+    difference: Difference
+
+    def is_in(self, *figures: str) -> bool:
+        return self.record["figure"] in figures
+
+    @property
+    def is_of_runs(self) -> bool:
+        return self.difference.series.kind in ("simulated", "one run")
+
+    @property
+    def input_cov(self) -> Array:
+        return np.array(self.record["fixed"].get("input_cov", 1))
 
 
 class Correction(NamedTuple):
-    """A change to recorded numbers: which records it `concerns`, and which points it `moves`."""
+    """A change to recorded numbers: what was so before a `version`, and what it `explains`."""
 
     version: str
-    why: str
-    concerns: Callable[[Record, Parameters], bool]
-    moves: Callable[[Difference], bool] = lambda _: True
+    before: str
+    explains: Callable[[Case], bool]
     other_runs: bool = False  # the recorded dots were not wrong, but of other random draws
 
 
-def _is_drawn(found: Difference) -> bool:
-    return found.series.kind in ("simulated", "one run")
+def _draws_correlated_inputs(case: Case) -> bool:
+    unmoved = set(case.difference.series[:2]) & set(_WITHOUT_INPUTS.get(case.record["figure"], ()))
+    is_correlated = case.input_cov.ndim == 2 and bool(np.triu(case.input_cov, 1).any())
+    return case.is_of_runs and is_correlated and not unmoved
 
 
-def _input_cov(record: Record) -> np.ndarray:
-    return np.array(record["fixed"].get("input_cov", 1))
+def _reads_weather(case: Case) -> bool:
+    place = case.difference.series.panel, case.difference.x
+    return case.record["shipped"] == "weather" or (case.is_in("real-refits") and place == ("b", 1))
 
 
-def _has_gaps(parameters: Parameters) -> bool:
-    return parameters.stream is not None and bool((np.diff(parameters.stream.periods) > 1).any())
+def _counts_missing_periods(case: Case) -> bool:
+    stream, (panel, name, _) = case.parameters.stream, case.difference.series
+    if not (case.is_in("real-refits") and stream and (np.diff(stream.periods) > 1).any()):
+        return False
+    # In panel b the reader's table follows the five streams.
+    return name.startswith(("Window", "Decay")) if panel == "a" else case.difference.x == 5
 
 
-def _is_from_browser(record: Record) -> bool:
-    return "matplotlib" not in record["dependencies"]
+def _overflowed(case: Case) -> bool:
+    (_, name, kind), rows = case.difference.series, case.record["numbers"]["rows"]
+    if "matplotlib" in case.record["dependencies"]:  # which no browser has
+        return False
+    if case.is_in("phase-transition") and kind == "exact" and name != "N*":
+        return any(row[1] == "N*" and 10 * (row[3] or 0) >= 2**31 for row in rows)
+    return case.is_in("lag") and kind == "printed" and (case.difference.x or 0) > 1024
 
 
 _CORRECTIONS = (
     Correction(
         "0.4.0",
-        "runs were drawn along the eigenvectors of input_cov, which differ between machines, and "
-        "now depend on the matrix alone",
-        lambda record, _: (cov := _input_cov(record)).ndim == 2 and bool(np.triu(cov, 1).any()),
-        _is_drawn,
+        "runs were drawn along the eigenvectors of input_cov, which differ between machines",
+        _draws_correlated_inputs,
         other_runs=True,
     ),
     Correction(
         "0.4.0",
-        "fewer runs than the book's drew walks of their own, and now take the first of the book's",
-        lambda record, given: record["figure"] == "outside-the-quadratic" and given.runs < 400,
-        _is_drawn,
+        "fewer runs than the book's drew walks of their own, and not the first of the book's",
+        lambda c: c.is_in("outside-the-quadratic") and c.is_of_runs and c.parameters.runs < 400,
         other_runs=True,
     ),
-    Correction("0.4.0", _WEATHER, lambda record, _: record["shipped"] == "weather"),
+    Correction("0.4.0", "gaps in the stream weather were filled from its future", _reads_weather),
     Correction(
-        "0.4.0",
-        _WEATHER,
-        lambda record, _: record["figure"] == "real-refits",
-        lambda found: found.series.panel == "b" and found.x == 1,
+        "0.4.0", "a policy passed over the periods that a table lacks", _counts_missing_periods
     ),
-    Correction(
-        "0.4.0",
-        "a window or a decay counted the tasks in the table, and now counts missing periods too",
-        lambda record, given: record["figure"] == "real-refits" and _has_gaps(given),
-        lambda found: (
-            found.series.name.startswith(("Window", "Decay"))
-            if found.series.panel == "a"
-            else found.x == 5  # the reader's table follows the five streams
-        ),
-    ),
-    Correction(
-        "0.4.0",
-        "the browser's 32-bit integers overflowed in (83)",
-        lambda record, _: record["figure"] == "lag" and _is_from_browser(record),
-        lambda found: found.series.kind == "printed" and (found.x or 0) > 1024,
-    ),
-    Correction(
-        "0.4.0",
-        "the browser's 32-bit integers overflowed, and cut the axis of durations short",
-        lambda record, _: (
-            _is_from_browser(record)
-            and any(r[1] == "N*" and 10 * (r[3] or 0) >= 2**31 for r in record["numbers"]["rows"])
-        ),
-        lambda found: found.series.name != "N*" and found.series.kind == "exact",
-    ),
+    Correction("0.4.0", "the 32-bit integers of a browser overflowed", _overflowed),
     Correction(
         "0.3.0",
         "the search for each method's step size could stop at a local minimum of its loss",
-        lambda record, _: record["figure"] in _CONTESTS,
-        _is_drawn,
+        lambda case: case.is_in(*_CONTESTS) and case.is_of_runs,
     ),
     Correction(
         "0.3.0",
         "the Kalman filter lost its accuracy where the inputs' variances were far apart",
-        lambda record, _: record["figure"] in _CONTESTS and _input_cov(record).ndim > 0,
-        _is_drawn,
+        lambda case: case.is_in(*_CONTESTS) and case.is_of_runs and case.input_cov.ndim > 0,
     ),
 )
 
@@ -115,10 +119,9 @@ def is_older(record: Record, version: str) -> bool:
     return made < then
 
 
-def since(old: Record, new: Record, parameters: Parameters) -> list[Correction]:
-    """Return the corrections that concern an `old` record, whose figure is now `new`."""
-    record = old | {"fixed": new["fixed"]}  # which format 1 lacks
-    return [c for c in _CORRECTIONS if is_older(old, c.version) and c.concerns(record, parameters)]
+def explaining(case: Case) -> list[Correction]:
+    """Return the corrections, since its record, that account for a difference."""
+    return [c for c in _CORRECTIONS if is_older(case.record, c.version) and c.explains(case)]
 
 
 def retirement(figure: str, commit: str | None = None) -> str:

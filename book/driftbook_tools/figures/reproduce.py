@@ -88,26 +88,31 @@ def verdict(old: Record, new: Record, parameters: Parameters) -> tuple[bool, lis
         return True, [f"The numbers of {figure} agree, at all {total:,} points."]
     agreeing = total - sum(each.points for each in differing)
     lines = [f"The numbers of {figure} agree at {agreeing:,} of {total:,} points."]
-    since = corrections.since(old, new, parameters)
-    unexplained = [each for each in differing if not any(c.moves(each) for c in since)]
+    record = old | {"fixed": new["fixed"]}  # which format 1 lacks
+    why = {d: corrections.explaining(corrections.Case(record, parameters, d)) for d in differing}
+    unexplained = [each for each in differing if not why[each]]
     lines += _listing("These differ, and no correction accounts for them:", unexplained, _LISTED)
-    for correction in since:
-        moved = list(filter(correction.moves, differing))
-        what = "These dots come from other runs, which are as valid, since a correction"
-        what = what if correction.other_runs else "These were corrected"
-        lines += _listing(f"{what} in {correction.version}: {correction.why}.", moved, _LISTED)
-    only_runs = all(any(c.other_runs and c.moves(each) for c in since) for each in differing)
+    for correction in dict.fromkeys(each for found in why.values() for each in found):
+        moved: list[Any] = [each for each in differing if correction in why[each]]
+        what = "These were corrected."
+        if correction.other_runs:
+            what = "These come from other runs, as valid as the recorded ones."
+            moved = sorted({each.series for each in moved})
+        lines += _listing(
+            f"{what} Before {correction.version}, {correction.before}:", moved, _LISTED
+        )
+    only_runs = all(any(each.other_runs for each in found) for found in why.values())
     return only_runs and agreeing > 0, lines
 
 
 def _contents(record: Record) -> list[str]:
-    """Return all that a record says of its figure."""
-    about = ("title", "caption", "footnote", "version", "commit", "changed")
-    rows = [", ".join(printable(cell) for cell in row) for row in record["numbers"]["rows"]]
+    """Return all that a record holds, with a line for each point."""
+    about = [f"{printable(key)}: {printable(record[key])}" for key in record if key != "numbers"]
+    rows = [", ".join(map(printable, row)) for row in record["numbers"]["rows"]]
     return [
-        *(f"{key}: {printable(record.get(key))}" for key in about),
-        *_listing("parameters:", [f"{n} = {v!r}" for n, v in record["parameters"].items()]),
-        *_listing(f"numbers: {', '.join(COLUMNS)}", rows),
+        *about,
+        f"panels: {record['numbers'].get('panels')}",
+        *_listing(", ".join(COLUMNS), rows),
     ]
 
 
@@ -123,8 +128,10 @@ def reproduce(
             "nothing was run: ask its author for the notebook or script"
         )
     if old["figure"] in corrections.RETIRED:
-        why = corrections.retirement(old["figure"], old.get("commit"))
-        return False, "\n".join([*_contents(old), f"Nothing was compared: {why}."])
+        why = corrections.retirement(
+            old["figure"], None if old.get("changed") else old.get("commit")
+        )
+        return False, "\n".join([*_contents(old), f"\nNothing was compared: {why}."])
     figure = notebooks.figure_named(old["figure"])
     files = {name: file for name, file in (("optima", optima), ("data", data)) if file}
     new = make_figure(figure, parameters := _parameters(old, files), output / "reproduced")
