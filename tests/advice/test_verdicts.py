@@ -137,9 +137,18 @@ def test_a_wild_task_is_named_with_what_the_others_show(column, task, estimator)
     assert as_data(advice, advice.stream)["without"]["task"] == task + 1
 
 
-def test_a_lasting_change_is_not_blamed_on_one_task():
+def test_the_task_that_begins_a_lasting_change_is_fitted_but_not_scored():
     frame = drifting(rows=12, tasks=12, drift=0.1)
-    assert advised(frame.assign(y=frame.y + 100 * (frame.task > 5))).odd_task is None
+    advice = advised(frame.assign(y=frame.y + 100 * (frame.task > 5)))
+    others = np.delete(db.refit(advice.stream, db.ITL).loss, 5) * advice.stream.scale**2
+    assert (advice.odd_task, advice.without.best()) == (6, db.ITL)
+    assert advice.without.ranking()[0].loss == pytest.approx(others.mean())
+
+
+def test_a_poor_first_fit_is_blamed_on_no_task():
+    advice = advised(drifting(drift=0, noise=0.01))
+    assert advice.best_refit.loss[0] > advice.best_refit.loss[1:].sum()
+    assert advice.odd_task is None
 
 
 def test_the_error_to_expect_is_that_of_the_recent_tasks():

@@ -9,7 +9,7 @@ import numpy as np
 from driftbook.model.agents import ITL, JTL, Agent, Decay, Window, require_agent
 from driftbook.model.validation import invalid
 from driftbook.streams.estimators import NoWeightsError
-from driftbook.streams.refit import refit
+from driftbook.streams.refit import Refit, refit
 from driftbook.streams.stream import Stream
 from driftbook.support.progress import progress_bar
 from driftbook_tools.advice import report
@@ -29,8 +29,8 @@ class Advice(Findings):
     left_out
         The agents that need weights, if the estimator takes none.
     odd_task, without
-        The task, counted from 0, that sways the comparison, and the findings on the stream without
-        it. Both are None if no task does.
+        The task, counted from 0, that sways the comparison, and the findings on the other tasks.
+        Both are None if no task does.
     """
 
     @property
@@ -100,9 +100,16 @@ def _with_odd_task(advice: Advice, estimator: Any) -> Advice:
         k: _compare(_without(advice.stream, k), policies, estimator) for k in (fitted + 1, fitted)
     }
     odd = min(rests, key=lambda k: sum(each.loss for each in rests[k].ranking()))
-    if rests[odd].refits[place][1].loss.sum() > (1 - SWAY) * losses[place].sum():
-        return advice  # a lasting change, which the next task would meet instead
-    return replace(advice, odd_task=odd, without=rests[odd])
+    if rests[odd].refits[place][1].loss.sum() <= (1 - SWAY) * losses[place].sum():
+        return replace(advice, odd_task=odd, without=rests[odd])
+    if not fitted:  # every policy makes the same first fit, so it decides nothing
+        return advice
+    # The change lasts, and the next task would meet it instead. So this one is only not scored.
+    others = [
+        (agent, Refit(np.delete(fit.loss, fitted), np.delete(fit.baseline, fitted), None))
+        for agent, fit in advice.refits
+    ]
+    return replace(advice, odd_task=fitted + 1, without=Findings(advice.stream, others))
 
 
 def advise(

@@ -116,7 +116,8 @@ def headline(advice: Findings) -> list[str]:
     rows = f" on {_fitted_on(advice.best(), unit)}" * (len(advice.refits) > 1)
     action, expect = f"Refit each {unit}{rows}.", "Expect"
     if _gain(advice) < LEAST_LEAD:
-        first = "Check the far-out values" if suspects.outliers(stream) else "Do not refit"
+        is_wild = advice.without or suspects.outliers(stream)
+        first = "Check the far-out values" if is_wild else "Do not refit"
         action = f"{first}: no refit is {LEAST_LEAD:.0%} better than guessing the mean so far."
         expect = f"The best refit{rows} has"
     return [action, f"{expect} {error} in {target_name(stream)}: {seen}.", _how_sure(advice)]
