@@ -13,7 +13,8 @@ def _class_attributes(learner: Learner) -> dict[str, Any]:
     """Return the data that all instances of its class share, such as ``buffer = []``."""
     found: dict[str, Any] = {}
     for kind in reversed(type(learner).__mro__):
-        found |= vars(kind)
+        if kind not in Learner.__mro__:
+            found |= vars(kind)
     return {
         name: value
         for name, value in found.items()
