@@ -80,17 +80,18 @@ WRONG = "no correction accounts"
 @pytest.mark.parametrize(
     ("name", "about", "runs", "moved", "stands", "said"),
     [
-        ("other/instability", {}, 1000, {2: "simulated"}, True, "eigenvectors of input_cov"),
+        ("other/loss-by-step", {}, 1000, {2: "simulated"}, True, "eigenvectors of input_cov"),
+        ("other/instability", {}, 1000, {0: "b", 2: "simulated"}, False, WRONG),  # the bias
         ("other/instability", {}, 1000, {2: "exact"}, False, WRONG),
-        ("other/instability", {"version": "0.4.0"}, 1000, {2: "simulated"}, False, WRONG),
-        ("other/instability", {"version": "0.10.0"}, 1000, {2: "simulated"}, False, WRONG),
+        ("other/loss-by-step", {"version": "0.4.0"}, 1000, {2: "simulated"}, False, WRONG),
+        ("other/loss-by-step", {"version": "0.10.0"}, 1000, {2: "simulated"}, False, WRONG),
         ("other/forgetting", {}, 1000, {}, False, "agree at 0 of"),
         ("other/walk", {}, 1000, {1: "optima"}, False, WRONG),
         ("other/scatter", {}, 1000, {2: "simulated"}, False, WRONG),  # which draws no inputs
         ("other/noise-by-dimension", {}, 1000, {2: "simulated"}, False, WRONG),  # Σx is its own
         ("other/stream-backtest", {}, 1000, {2: "simulated"}, False, WRONG),
         (
-            "defaults/instability",
+            "defaults/loss-by-step",
             {"fixed": {"input_cov": [[2, 0], [0, 1]]}},
             99,
             {2: "simulated"},
@@ -103,7 +104,6 @@ WRONG = "no correction accounts"
         ("defaults/real-refits", {}, 99, {0: "b", 3: 2}, False, WRONG),
         ("defaults/shared-inputs", {"shipped": "weather"}, 99, {}, False, "weather"),
         ("defaults/shared-inputs", {}, 99, {}, False, WRONG),
-        ("defaults/lag", BROWSER, 99, {2: "printed"}, False, WRONG),  # at ten tasks
         ("defaults/floor", {"version": "0.2.0"}, 99, {2: "simulated"}, False, "local minimum"),
         ("defaults/floor", {}, 99, {2: "simulated"}, False, WRONG),
     ],
@@ -116,6 +116,36 @@ def test_a_correction_accounts_only_for_what_it_changed(name, about, runs, moved
             row[4] = (row[4] or 0) + 1
     found, lines = verdict(old, new, resolve({"runs": runs}))
     assert (found, said in str(lines), WRONG in str(lines)) == (stands, True, said == WRONG)
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "is_corrected"),
+    [
+        ("lag", ["b", "(81) and (83)", "printed", 1025, -340.2], True),
+        ("lag", ["b", "(81) and (83)", "printed", 1024, -340.2], False),
+        ("phase-transition", ["a", "N*", "exact", 3e8, 1e-4], True),
+        ("phase-transition", ["a", "N*", "exact", 2e8, 1e-4], False),
+    ],
+)
+def test_what_overflowed_in_a_browser_is_said_to_have(name, row, is_corrected):
+    native = records.read(LATEST / f"defaults/{name}.json")
+    native["numbers"]["rows"].append([*row, None, None])
+    new = copy.deepcopy(native)
+    new["numbers"]["rows"][-1 if name == "lag" else 0][4] += 1
+    assert ("32-bit" in str(verdict(native | BROWSER, new, resolve({})))) == is_corrected
+    assert WRONG in str(verdict(native, new, resolve({})))
+
+
+@pytest.mark.parametrize(("months", "said"), [((1, 2, 3, 4), WRONG), ((1, 2, 3, 9), "periods")])
+def test_missing_periods_account_for_a_window_alone(tmp_path, months, said):
+    rows = [f"2020-{m:02}-{day:02},{day % 5},{day % 7}" for m in months for day in range(1, 21)]
+    (tmp_path / "t.csv").write_text("\n".join(["date,x,y", *rows]))
+    given = resolve({"data": tmp_path / "t.csv", "target": "y", "by": "date", "every": "month"})
+    old = records.read(LATEST / "defaults/real-refits.json")
+    for name, words in (("Window(3)", said), ("JTL", WRONG)):
+        new = copy.deepcopy(old)
+        next(row for row in new["numbers"]["rows"] if row[1] == name)[4] += 1
+        assert words in str(verdict(old, new, given))
 
 
 def test_later_code_may_add_a_series_but_none_may_go_missing(one_figure):
