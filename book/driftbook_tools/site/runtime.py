@@ -14,6 +14,7 @@ from typing import NamedTuple
 from driftbook_tools import sources
 from driftbook_tools.execute.manifest import files_under
 from driftbook_tools.messages import BuildError, report
+from driftbook_tools.publish.shipped_results import LAW
 
 
 class Pin(NamedTuple):
@@ -152,6 +153,7 @@ def lay_out(archives: dict[Pin, Path], folder: Path, staged: Path) -> None:
             _unpack_wheel(archive, packages, folder / pin.package)
     for name, path in sources.modules().items():
         _write(packages / name, path.read_bytes())
+    _write(packages / "driftbook_tools/_book" / LAW, (sources.ROOT / LAW).read_bytes())
     shutil.unpack_archive(stdlib, staged / "stdlib")
     try:  # only the browser's own Python can write bytecode for it
         pyodide = stdlib.with_name("pyodide.mjs").as_uri()
