@@ -1,7 +1,7 @@
 // The page's one Python. It runs the newest request, and gives up the older ones.
 const GRACE = 1000; // ms that a preview may go on, so that curves keep coming while a slider moves
 const PATIENCE = 3000; // ms that a run may take to heed an interrupt, before its worker is ended
-const SILENCE = 120_000; // ms that a start may take after its last download
+const SILENCE = 120_000; // ms that a start may go without a sign of life
 let worker, running, waiting, hasFailed;
 
 function start() {
