@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import pickle
 import re
 import signal
@@ -18,6 +19,7 @@ import driftbook
 from driftbook.model.validation import ParameterError
 from driftbook.streams.stream import Stream
 from driftbook_tools.live import rerun, whole_chapter
+from driftbook_tools.measure import store
 from driftbook_tools.tables.shipped import SHIPPED
 
 _READER = "driftbook_tools.tables.read_stream"  # which needs pandas
@@ -92,6 +94,7 @@ def connect(
                 reply = rerun.rerun(**asked)
         return json.dumps(reply | {"printed": printed.getvalue()})
 
+    os.environ[store.FOLDER] = "/tmp"  # in memory, so that nothing is simulated twice
     signal.signal(signal.SIGINT, _interrupt)
     reader = sys.modules[_READER] = ModuleType(_READER)
     vars(reader)["read_stream"] = read_stream
