@@ -13,7 +13,8 @@ export async function proseOf(markdown) {
   const made = element("div");
   made.innerHTML = globalThis.markdownit({ html: true }).render(marked);
   for (const link of made.querySelectorAll("a[href]:not([href*='://'])")) {
-    link.setAttribute("href", link.getAttribute("href").replace(/\.(ipynb|md)(?=#|$)/, ".html"));
+    link.href = link.getAttribute("href").replace(/\.(ipynb|md)(?=#|$)/, ".html");
+    if (link.pathname === location.pathname) link.href = link.hash; // which keeps the parameters
   }
   for (const table of made.querySelectorAll("table")) {
     const box = element("div", { class: "pst-scrollable-table-container", tabindex: 0 });

@@ -13,9 +13,10 @@
   function say(name, ...words) {
     const place = buttons.get(name)?.parentElement ?? document.querySelector("article h1");
     for (let fold = place; (fold = fold.parentElement.closest("details"));) fold.open = true;
+    const isNew = notice.previousSibling !== place;
     place.after(notice);
     notice.replaceChildren(...words);
-    notice.scrollIntoView({ block: "center" });
+    if (isNew) notice.scrollIntoView({ block: "center" });
   }
 
   // A browser remembers a module that failed, and a new release has other files: so this reloads.
@@ -39,6 +40,7 @@
       await use(await views);
       notice.remove();
     } catch (error) {
+      views = undefined;
       const { status } = await fetch(entry, { cache: "reload" }).catch(() => ({}));
       const cause = status === 404 ? "the book has been updated since this page was loaded." : error.message;
       document.getElementById(`fig-${name}`)?.setAttribute("data-live", "error");

@@ -48,7 +48,9 @@ def _parts(chapter: dict[str, Any], typed: list[list[str]]) -> Iterator[Reply]:
         book = variables.get("book")
         said = [book.ran_with, *book.said] if book else []
         part["said"], told = said[told:], len(said)
-        for name in book.figures.keys() & cell["figures"] if book else ():
+        for name in (
+            book.figures.keys() & cell["figures"] & chapter["figures"].keys() if book else ()
+        ):
             figure, shown = chapter["figures"][name], book.figures[name]
             sources = [each["source"] for each in figure["cells"]]
             note = prose.plain(footnotes.on_given(shown.about, taken, ()))
