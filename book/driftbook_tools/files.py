@@ -6,7 +6,7 @@ from pathlib import Path
 from driftbook.model.validation import ParameterError
 
 MEGABYTE = 2**20
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
@@ -28,17 +28,13 @@ def read_bytes(path: Path, what: str, limit: int) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """Return text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    from charset_normalizer import from_bytes  # which a browser lacks
+    """Return text with plain line ends, from UTF-8, UTF-16 or Windows-1252."""
+    import chardet  # which a browser lacks
 
-    # Its own ranking is made for prose, and takes a UTF-8 minus among digits for Windows-1252.
-    best = max(
-        from_bytes(data, cp_isolation=_ENCODINGS, threshold=2, preemptive_behaviour=False),
-        key=lambda match: (match.bom, match.encoding == "utf_8", match.encoding == "cp1252"),
-        default=None,
-    )
-    if best is None or "\0" in str(best):
-        raise ParameterError("it is not a text file in UTF-8, UTF-16 or Windows-1252")
-    text = str(best).replace("\ufeff", "").rstrip("\x1a")
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if found is None or re.search("[\0\ufffd]", text := data.decode(found, "replace")):
+        known = "UTF-8, UTF-16 or Windows-1252"
+        raise ParameterError(f"it is not a text file in {known}; save it as UTF-8")
+    text = text.replace("\ufeff", "").rstrip("\x1a")
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     return re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text  # pasted from Markdown
