@@ -57,6 +57,7 @@ def test_it_is_standardised_by_the_training_rows_with_an_intercept(read):
     training = raw[~stream.held_out]
     np.testing.assert_allclose(stream.x[:, :-1], (raw - training.mean(0)) / training.std(0))
     assert (stream.x[:, -1] == 1).all()
+    np.testing.assert_array_equal(np.c_[stream.raw_x, stream.raw_y], np.c_[raw, FRAME.riders])
     np.testing.assert_allclose(stream.mean + stream.scale * stream.y, FRAME.riders)
     assert stream.mean == pytest.approx(FRAME.riders[~stream.held_out].mean())
     assert stream.task.tolist() == (FRAME.date.dt.month - 1).tolist()
@@ -139,10 +140,10 @@ def test_the_hash_sees_the_last_bit_and_the_tasks(read):
     [
         (with_cell("riders", 9, "n/a"), "Left out 1 of 121 rows", 120),
         (with_cell("date", 9, None), "Left out 1 of 121 rows", 120),
-        (with_cell("temp", 9, "#DIV/0!"), "Filled 1 empty cells of 'temp'", 121),
+        (with_cell("temp", 9, "#DIV/0!"), "Filled the empty cells of 'temp' (1)", 121),
         (with_cell("city", 9, "Bern"), "4 categories of 'city' as 0 or 1, counting 1 rare", 121),
         (FRAME.assign(one=1), "'one', which is constant", 121),
-        (FRAME.assign(name=[f"row {n}" for n in range(121)]), "'name', whose text seldom", 121),
+        (FRAME.assign(name=[f"row {n}" for n in range(121)]), "'name', which seldom repeats", 121),
         (FRAME.assign(id=range(121)), "'id', which labels the rows", 121),
         (FRAME[26:], "Merged 1 of 4 tasks into a neighbour, for having few rows (5 in all)", 95),
         (FRAME[:-29], "Merged 1 of 4 tasks into a neighbour, for having few rows (1 in all)", 92),
@@ -156,15 +157,15 @@ def test_what_was_changed_is_reported(read, frame, note, rows):
     assert stream.dim == 5
 
 
-def test_a_missing_feature_is_filled_with_the_mean(read):
-    assert read(with_cell("temp", 9, None)).x[9, 0] == 0
+def test_each_row_knows_its_line(read):
+    assert read("A title\n\n" + as_csv(FRAME[::-1])).lines.tolist() == list(range(124, 3, -1))
 
 
 @pytest.mark.parametrize(
     ("labels", "every", "expected"),
     [
         ([10, 9, 2], None, ["2", "9", "10"]),
-        (["run 10", "Run 9", "run 2"], None, ["run 2", "run 9", "run 10"]),
+        (["run 10", "Run 9", "run 2"], None, ["run 2", "Run 9", "run 10"]),
         (["Feb-24", "Dec-23", "Jan-24"], "month", ["2023-12", "2024-01", "2024-02"]),
         (["2024Q2", "2023Q4", "2024Q1"], "Quarterly", ["2023Q4", "2024Q1", "2024Q2"]),
         (["Q2 2024", "Q4 2023", "Q1 2024"], None, ["2023-10-01", "2024-01-01", "2024-04-01"]),
@@ -228,7 +229,7 @@ def test_features_can_be_chosen_or_ignored(read):
         (
             as_csv(date_format="%d/%m/%Y"),
             {"dates": "month-first"},
-            "line 14 .* if they are month-first",
+            "line 14 .* not month-day-year",
         ),
         (as_csv(with_cell("temp", 9, "about 3")), {}, "line 11 has 'about 3'"),
         (as_csv(with_cell("date", 9, "2024-02-31")), {}, "line 11 has '2024-02-31'"),

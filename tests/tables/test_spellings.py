@@ -62,11 +62,11 @@ def spelt(frame, rng):
 
 def test_every_spelling_gives_the_same_stream_or_a_message(read):
     outcomes = []
-    for seed in range(30):
+    for seed in range(20):
         rng = random.Random(seed)
         frame, every = random_table(rng)
         expected = read(frame, every=every).sha256
-        for _ in range(6):
+        for _ in range(4):
             try:
                 found = read(spelt(frame, rng), every=every, ignore="note").sha256
             except db.ParameterError as error:

@@ -98,9 +98,9 @@ def test_two_digit_years_take_the_shortest_span(read, table, first, form, is_giv
     [
         ("%y/%m/%d", "year-first", "either day-first or year-first"),
         ("%Y-%d-%m", "%Y-%d-%m", "line 14 has '2023-13-11'"),
-        ("%y%m%d", "%y%m%d", "holds numbers such as '231101'"),
+        ("%y%m%d", "%y%m%d", "'231101' in 'date', so it holds numbers"),
         ("%Y%j", "%Y%j", "holds numbers"),
-        ("day %d of %m, %Y", "day %d of %m, %Y", "holds text"),
+        ("day %d of %m, %Y", "day %d of %m, %Y", "holds labels"),
     ],
 )
 def test_an_option_settles_what_the_file_does_not(read, table, form, option, cause):
@@ -116,7 +116,7 @@ def test_an_option_settles_what_the_file_does_not(read, table, form, option, cau
         (["11:34", *DAYS.date], {"every": "month"}, "line 2 has '11:34'"),
         ([*DAYS.date, "Jan 15 25:00"], {"every": "month"}, "line 154 has"),
         (DAYS, {"dates": "%d.%m.%Y"}, "line 2 has '2023-11-01'"),
-        (DAYS, {"dates": "labels", "every": "month"}, "labels cannot be grouped"),
+        (DAYS, {"dates": "labels", "every": "month"}, "holds labels"),
         (["1.8", "1.9", "1.10"], {}, "ten or a tenth"),
         (
             [day.strftime("%d/%m/%Y" if day.day > 12 else "%Y-%d-%m") for day in DAYS],
@@ -162,8 +162,7 @@ def test_labels_with_an_order_of_their_own_are_sorted(read, table, labels):
         ["#3a", "#1", "#2"],
         ["-20C", "-10C", "-5C"],
         ["Jan 15", "Jan 30", "Feb 14"],
-        ["98", "99", "00", "01"],
-        ["301299", "311299", "010100", "020100"],
+        ["Jan-30", "Jan-31", "Feb-01"],
     ],
     ids=lambda labels: labels[0],
 )
@@ -203,3 +202,88 @@ def test_the_summary_says_what_was_read(read, table):
     assert (stream.summary, stream.period) == (said, "month")
     backwards = read(csv(frame[::-1]), every="month").summary
     assert backwards == f"{said} Sorting the tasks went against the file's order."
+
+
+@pytest.mark.parametrize(
+    ("cells", "form"),
+    [
+        (["98", "99", "00", "01"], "%y"),
+        (["301299", "311299", "010100", "020100"], "%d%m%y"),
+        (list(pd.date_range("2024-01-01", "2024-03-31").strftime("%b-%d")), "%b-%d"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_could_be_dates_of_two_kinds_needs_a_format(read, table, cells, form):
+    frame = table(cells, 4)
+    with pytest.raises(db.ParameterError, match=f"line .*--dates.*{form}"):
+        read(csv(frame[::-1] if "b" in form else frame))
+    stream = read(csv(frame), dates=form)
+    assert_in_order(stream, frame.date)
+    assert stream.periods[-1] == len(cells) - 1
+
+
+def test_a_format_with_no_year_does_not_put_january_first(read, table):
+    with pytest.raises(db.ParameterError, match=r"line 63 .* no year"):
+        read(csv(table(DAYS.strftime("%b-%d"))), dates="%b-%d", every="month")
+
+
+@pytest.mark.parametrize("first", [2001, 2019])
+def test_months_of_years_that_could_be_days_are_read_in_their_order(read, table, first):
+    months = pd.date_range(str(first), "2024-12", freq="MS")
+    assert_in_order(read(csv(table(months.strftime("%b-%y"), 4))), months.repeat(4))
+
+
+@pytest.mark.parametrize("form", ["%Y-W%W", "%Y/%U", "%G-W%V", "ISO"])
+@pytest.mark.parametrize("every", [None, "week"])
+def test_weeks_are_read_across_a_new_year(read, table, form, every):
+    weeks = pd.date_range("2020-11-02", periods=14, freq="7D").delete(11)
+    frame = table(weeks.strftime(form.replace("ISO", "%G-W%V")), 4)
+    text = csv(frame.sort_values("date", ascending=False, kind="stable"))
+    stream = read(text, every=every, dates=None if form == "ISO" else form)
+    assert_in_order(stream, weeks.repeat(4))
+    assert (stream.period, stream.periods.tolist()) == ("week", [*range(11), 12, 13])
+
+
+GAPPED = MONTHS[[9, 10, 11, 12, 26, 27]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "every", "periods"),
+    [
+        (GAPPED, "month", [0, 1, 2, 3, 17, 18]),
+        (GAPPED + pd.offsets.MonthEnd(), None, [0, 1, 2, 3, 17, 18]),
+        (GAPPED.strftime("%Y%m"), None, [0, 1, 2, 3, 17, 18]),
+        ([1990, 1995, 2005, 2010], None, [0, 1, 3, 4]),
+        ([3, 14, 41], 10, [0, 1, 4]),
+        (["FY98", "FY99", "FY01"], None, [0, 1, 3]),
+        (["Nov", "Dec", "Mar"], None, [0, 1, 4]),
+        ([202351, 202352, 202401], None, [0, 1, 2]),
+        ([1911, 1912, 2001], None, [0, 1, 2]),
+        (["2024-01-01", "2024-01-11", "2024-01-24", "2024-03-01"], None, [0, 1, 2, 3]),
+        (["EU", "NA", "APAC"], None, [0, 1, 2]),
+    ],
+)
+def test_periods_count_time_where_the_tasks_tell_it(read, table, cells, every, periods):
+    assert read(csv(table(cells, 4)), every=every).periods.tolist() == periods
+
+
+def test_two_columns_count_periods_together(read, table):
+    frame = table(GAPPED, 4).assign(year=GAPPED.year.repeat(4), month=GAPPED.month.repeat(4))
+    stream = read(frame, by="year,month")
+    assert (stream.period, stream.periods.tolist()) == ("month", [0, 1, 2, 3, 17, 18])
+
+
+def test_a_tiny_task_joins_the_nearest_which_keeps_its_period(read, table):
+    stream = read(table([1] * 5 + [2] * 5 + [8] + [9] * 5))
+    assert (np.bincount(stream.task).tolist(), stream.periods.tolist()) == ([5, 5, 6], [0, 1, 8])
+
+
+def test_the_hash_sees_a_gap_in_time_but_no_shift(read, table):
+    even, shifted, gapped = (read(table(t, 4)).sha256 for t in ([1, 2, 3], [5, 6, 7], [1, 2, 4]))
+    assert even == shifted != gapped
+
+
+def test_a_task_that_is_written_only_on_its_first_row_is_refused(read, table):
+    frame = table(MONTHS, 4)
+    with pytest.raises(db.ParameterError, match=r"line 3 .* write it on each row"):
+        read(csv(frame.assign(date=frame.date.mask(frame.date.duplicated()))), every="year")

@@ -1,9 +1,7 @@
-"""What the cells of a column mean as numbers, and which of them are missing."""
+"""A table's cells as text: which are missing, and which are the same."""
 
-import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -11,14 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from driftbook.model.validation import LARGEST, Array, ParameterError
-from driftbook_tools.values import number_grammar, tidy
+from driftbook.model.validation import ParameterError
+from driftbook_tools.tables.notes import Kind, Note
+from driftbook_tools.values import tidy
 
 Column: TypeAlias = "pd.Series[Any]"
 Mask: TypeAlias = NDArray[np.bool_]
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10**7, 5_000, 2 * 10**8
 SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?]|##+(?![^,;\t]))"  # such as #DIV/0!
+UNCOMPUTED = "=\0"  # stands for a workbook's formula that has no stored value
 # What programs write for no value. In a column of labels, the last two are labels.
 BLANKS = (
     *("", "nan", "NaN", "-nan", "-NaN", "n/a", "N/A", "#N/A", "#N/A N/A", "#NA", "<NA>", "null"),
@@ -27,11 +27,8 @@ BLANKS = (
 EMPTY = re.compile(rf"(?i){'|'.join(map(re.escape, BLANKS[:-2]))}|{SPREADSHEET_ERROR}")
 # What people write for no number or date.
 MISSING = re.compile(rf"{EMPTY.pattern}|nat?|n\.a\.|none|--?|[—?]|\.\.?|\\N|[+-]?inf(?:inity)?")
-_NUMBER = {mark: re.compile(number_grammar(mark, f"{other} '’")) for mark, other in (".,", ",.")}
-_PLAIN = {mark: str.maketrans(mark, ".", f"{other} '’") for mark, other in (".,", ",.")}
-_UNITS = re.compile("[$€£¥₹%]")  # signs that only scale a column
-_NEGATIVE = re.compile(r"^\( *(\d.*?) *\)$|^(\d.*)-$|^- +")
-_TRUTH = {"true": "1", "false": "0"}
+FIGURE = re.compile(r"\W*\d")  # how a number or a date starts
+WORD = re.compile(r"[^\W\d]{3}")
 
 
 @dataclass
@@ -41,13 +38,26 @@ class Table:
     A column holds numbers, times, ordered categories, or else text mixed with numbers.
     """
 
-    header: list[str] = field(default_factory=list)  # as found: it may be empty, or a title
+    header: list[str] = field(default_factory=list)  # it is empty if there is none
     rows: pd.DataFrame = field(default_factory=pd.DataFrame)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     size: int = 0  # its number of rows before any were left out
     is_typed: bool = False  # as a DataFrame is, so that its text is meant as text
     delimiter: str = ""
     decimal: str | None = None  # the mark that its first rows show beyond doubt
+    codes: list[float] = field(default_factory=list)  # the numbers that stand for no value
+    has_other_codes: bool = True  # for all that the reader has said
+
+    def note(self, kind: Kind, text: str) -> None:
+        """Tell the reader something."""
+        self.notes.append(Note(text, kind))
+
+    def leave_out(self, lines: "pd.Index[int]", reason: str) -> None:
+        """Drop these lines, and count them in a note."""
+        if len(lines):
+            where = f"{reason} ({'from ' * (len(lines) > 1)}line {lines[0]})"
+            self.note(Kind.ROWS, f"Left out {len(lines):,} of {self.size:,} rows, {where}.")
+            self.rows = self.rows.drop(lines)
 
 
 def require_size(rows: int, columns: int) -> None:
@@ -57,15 +67,14 @@ def require_size(rows: int, columns: int) -> None:
         raise ParameterError(f"the limits are {limits}; got {rows:,} rows of {columns:,}")
 
 
-def fold(name: object) -> str:
-    """Return a name or a label without the differences that a reader would not see as any."""
-    text = unicodedata.normalize("NFKC", str(name)).casefold()
-    return re.sub(r"[\s_]+", " ", tidy(text)).removesuffix(".")
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def refuse(column: Column, faulty: Mask, fault: str) -> None:
+    """Refuse a column if it has a faulty cell, by the first one's line."""
+    if faulty.any():
+        line, cell = next(iter(column[faulty].items()))
+        what = repr(as_text(cell)[:40]).replace("'nan'", "no value")
+        if cell == UNCOMPUTED:
+            what, fault = "a formula", "with no stored value; open and save it in a spreadsheet"
+        raise ParameterError(f"line {line} has {what} in {column.name!r}, {fault}")
 
 
 def as_text(cell: object) -> str:
@@ -75,93 +84,18 @@ def as_text(cell: object) -> str:
     return str(cell).removesuffix(".0")
 
 
+def fold(name: object) -> str:
+    """Return a name or a label without the differences that a reader would not see as any."""
+    return re.sub(r"[\s_]+", " ", as_text(str(name)).casefold()).removesuffix(".")
+
+
+def category(cell: str) -> str:
+    """Return what a label means: `Paris` is `paris`, but codes such as `A` and `a` differ."""
+    is_word = re.search(r"(?i)[^\W\d]{4}|^(?:yes|no)$", cell)
+    return fold(cell) if is_word else f"{fold(cell)} {''.join(filter(str.isalpha, cell))}"
+
+
 def distinct(column: Column) -> tuple[NDArray[np.intp], list[str]]:
     """Return each row's place among the column's different cells, and those cells as text."""
     codes, cells = pd.factorize(column.to_numpy(object), use_na_sentinel=False)
     return codes, list(map(as_text, cells))
-
-
-def is_number(cell: str) -> bool:
-    """Whether a cell is a number, with either decimal mark."""
-    return any(number.fullmatch(cell) for number in _NUMBER.values())
-
-
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """Return the decimal mark that most cells show beyond doubt: 0,5 does, and 1,234 does not."""
-    shown = sum(bool(_NUMBER["."].fullmatch(c)) - bool(_NUMBER[","].fullmatch(c)) for c in cells)
-    return None if not shown else "." if shown > 0 else ","
-
-
-def _column_mark(name: object, cells: list[str], table: Table) -> str:
-    """Return a column's decimal mark: the one that it shows, or else the one its table shows."""
-    marked = [cell for cell in cells if "." in cell or "," in cell]
-    shown = (decimal_mark(marked[start : start + 100]) for start in range(0, len(marked), 100))
-    mark = next(filter(None, shown), table.decimal)
-    if mark or not (cell := next(filter(is_number, marked), "")):
-        return mark or "."
-    # Each is like 1.121, which holds thousands if it stands among numbers like 945.
-    sign, other = (",", ".") if "," in cell else (".", ",")
-    lengths = [len(each.lstrip("-")) for each in cells if each.lstrip("-").isdecimal()]
-    hundreds = lengths.count(3) if max(lengths, default=0) == 3 else 0
-    if 0 < hundreds < 3 or (not hundreds and sign == "," and table.delimiter != ";"):
-        raise ParameterError(
-            f"{cell!r} in {name!r} could hold thousands or decimals; save it with no thousands "
-            "separators, or with another number of decimals"
-        )
-    if hundreds or table.delimiter == ";":
-        role = "thousands" if hundreds else "decimals"
-        table.notes.append(f"Took the {sign!r} in {name!r} to mark {role}; it could mark either.")
-    return other if hundreds else sign
-
-
-def _bare_amounts(name: object, cells: list[str], notes: list[str]) -> list[str]:
-    """Return cells without signs such as $ and %, and with a minus for (2.5) and 2.5-."""
-    if all(re.fullmatch(r"\(\d\d?\)|\d\d?-|\D*", cell) for cell in cells):
-        return cells  # (1) and (2) alone are labels
-    signs = {"".join(_UNITS.findall(cell)) for cell in cells if re.search("[1-9]", cell)}
-    cells = [_NEGATIVE.sub(r"-\1\2", _UNITS.sub("", cell).strip()) for cell in cells]
-    if len(signs) > 1 and all(is_number(cell) or MISSING.fullmatch(cell) for cell in cells):
-        notes.append(f"Passed over signs such as $ and % in {name!r}, though its rows differ.")
-    return cells
-
-
-def numbers(column: Column, table: Table, amounts: bool = True) -> tuple[Array, Mask]:
-    """Return the cells as numbers, with NaN for the rest, and a mask of those that hold other text.
-
-    With `amounts`, they may be written as in accounts.
-    """
-    if column.dtype.kind == "f":
-        return np.where(np.isfinite(column), column, np.nan), np.zeros(len(column), bool)
-    codes, stored = pd.factorize(column.to_numpy(object), use_na_sentinel=False)
-    cells, written = list(map(as_text, stored)), [type(cell) is str for cell in stored]
-    if not table.is_typed and all(cell.lower() in _TRUTH or cell in BLANKS for cell in cells):
-        cells = [_TRUTH.get(cell.lower(), "") for cell in cells]
-    if amounts and re.search(rf"{_UNITS.pattern}|\)|-(?!\S)", " ".join(cells)):
-        cells = _bare_amounts(column.name, cells, table.notes)
-    mark = _column_mark(column.name, list(itertools.compress(cells, written)), table)
-
-    def read(cell: str, mark: str) -> float:
-        return float(cell.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(cell) else np.nan
-
-    values = np.array(list(map(read, cells, (mark if each else "." for each in written))), float)
-    unread = ~np.isfinite(values)
-    values[unread] = np.nan
-    unread[unread] = [not MISSING.fullmatch(cells[place]) for place in np.flatnonzero(unread)]
-    return values[codes], unread[codes]
-
-
-def require_read(column: Column, unread: Mask, kind: str, remedy: str = "") -> None:
-    """Refuse a column that has an unread cell, by its line."""
-    if unread.any():
-        line, cell = next(iter(column[unread].items()))
-        raise ParameterError(
-            f"line {line} has {str(cell)[:40]!r} among the {kind} of {column.name!r}; correct or "
-            f"empty that cell{remedy}"
-        )
-
-
-def require_measured(column: Column, values: Array, unread: Mask, remedy: str = "") -> None:
-    """Refuse a column of numbers that has other text, or a number too large to compute with."""
-    require_read(column, unread, "numbers", remedy)
-    if (np.abs(values) > LARGEST).any():
-        raise ParameterError(f"{column.name!r} has a number beyond ±{LARGEST:g}")

@@ -4,33 +4,34 @@ import contextlib
 import functools
 import re
 from collections.abc import Collection
-from datetime import date, datetime
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from driftbook.model.validation import Array, ParameterError, invalid
-from driftbook_tools.tables.cells import MISSING, Column, Mask, distinct
+from driftbook.model.validation import Array, invalid
+from driftbook.streams.blocks import Rows
+from driftbook_tools.tables.cells import MISSING, Column, Mask, distinct, refuse
 
-ORDERS = ("day-first", "month-first", "year-first")
+# The formats of a day as `_respelt` gives it: those that any order allows, and each order's own.
+_FORMATS = "%Y %m %d,%Y M %m %d,%d M %m %Y,M %m %d %Y,M %m %d %y,%G w %V,%G w %V %u,%Y %m,%m %Y,"
+_FORMATS += "%Y M %m,M %m %Y,M %m %y,%Y Q %m,Q %m %Y,Q %m %y,%y Q %m"
+ORDERS = {
+    "day-first": "%d %m %Y,%d %m %y,%d M %m %y",
+    "month-first": "%m %d %Y,%m %d %y,%d M %m %y",
+    "year-first": "%y %m %d,%y M %m %d",
+}
 MONTHS = "january february march april may june july august september october november december"
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 # What a column of dates looks like, among columns of other text.
 DATE = re.compile(
-    r"(?i)^\s*(?:\d{4}[-/q]+\d|\d{4}\.\d\d?\.\d|\d\d?[./-]\d\d?[./-]\d\d|\d\d?/\d{4}|q\d.\d{4})"
+    r"(?i)^\s*(?:[12]\d{3}(?:[-/q]+\d\d?(?!\d)|\.\d\d?\.\d)|\d\d?[./-]\d\d?[./-]\d\d"
+    r"|\d\d?/[12]\d{3}|q\d.\d{4})"
     r"|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)(?:r?uary|ch|il|[eyt]|ust|t?[eo]m?ber)?\b"
     r".*\d\d"
 )
-# A date's shape has Y for four digits, n for one or two, b for a month's name and q for a quarter.
-# Here is what its parts are under each of ORDERS, or under all alike.
-_PARTS = {
-    **{"Ynn": "ymd", "Ybn": "ymd", "nbY": "dmy", "bnY": "mdy", "bnn": "mdy"},
-    **{"Yn": "ym", "Yb": "ym", "nY": "my", "bY": "my", "bn": "my", "Yq": "yq", "qY": "qy"},
-    **{"qn": "qy", "nq": "yq", "Y": "y"},
-    **{"nnY": "dmy mdy -", "nnn": "dmy mdy ymd", "nbn": "dmy dmy ymd"},
-}
-_PART_NAMES = {"y": "year", "q": "quarter", "m": "month", "d": "day"}
+_PARTS = {"Q %m": "quarter", "%m": "month", "%d": "day", "%V": "week"}
 _NOT_MONTH = f"(?!{'|'.join(name[:3].upper() for name in MONTHS.split())})"
 _ZONE = rf"[A-Z][a-z]+/[\w/]+|{_NOT_MONTH}[A-Z]{{1,5}}\b|z|utc|[+-]\d\d?(?::?\d\d)?|[(\[].*[)\]]"
 # Its groups are the hour, the minute, the second, and the a or p of a.m. or p.m.
@@ -41,10 +42,12 @@ _TIME = re.compile(
 _CLOCK = re.compile(rf"\b(?=\d\d?(?::\d|h\d| ?[AaPp]\.?[Mm]\b)){_TIME.pattern}")
 # A date and then a time, which may lack its colons.
 _STAMP = re.compile(r"(\d+[-/. ](?:\d+|[A-Za-z]{3})[-/. ]\d+(?!\d)|\d{8})[-Tt _]*(\d.*)")
-# Dates that are packed into numbers, which then sort wrongly.
-_YEAR_LAST = re.compile(r"(?:\d\d|\d{4}|\d\d?\.)(?:19|20)\d\d")
+# Dates that are packed into numbers.
+_FULL_YEAR = re.compile(r"(?:\d\d|\d{4}|\d\d?\.)(?:19|20)\d\d|(?:19|20)\d\d[01]\d(?:\d\d)?")
 _SHORT_FORMATS = ("%y", "%y%m", "%m%y", "%m.%y", "%y%m%d", "%d%m%y", "%m%d%y")
-_EXAMPLE = datetime(2000, 11, 22, 11, 22, 33)  # with no part that could lose a leading zero
+_LEAP_DAY = re.compile(r"(?i)(?:feb|\b0?2)\D*29|29\D*(?:feb|0?2)")
+_DAY = np.timedelta64(1, "D")
+_EXAMPLE = datetime(2000, 11, 22, 11, 22, 33, tzinfo=UTC)  # no part can lose a leading zero
 
 
 def name_place(word: str, names: str) -> int | None:
@@ -62,13 +65,13 @@ def holds_dates(column: Column) -> bool:
 
 
 def date_reading(given: str | None) -> str | None:
-    """Return one of ORDERS, "labels" or a `strftime` format, or None if none is given."""
-    if given is None or (word := str(given).strip().lower()) in (*ORDERS, "labels"):
+    """Return one of ORDERS, "labels", "numbers" or a `strftime` format, or None for None."""
+    if given is None or (word := str(given).strip().lower()) in (*ORDERS, "labels", "numbers"):
         return given and word
     with contextlib.suppress(ValueError, re.error):
-        if "%" in word and datetime.strptime(_EXAMPLE.astimezone().strftime(given), given):
+        if "%" in word and not np.isnat(_by_format([_EXAMPLE.strftime(given)], given)[0]):
             return given
-    raise invalid("dates", given, "day-first, month-first, year-first, labels or like %d.%m.%Y")
+    raise invalid("dates", given, f"{', '.join(ORDERS)}, labels, numbers, or like %d.%m.%Y")
 
 
 def full_years(years: Collection[int]) -> dict[int, int]:
@@ -78,105 +81,81 @@ def full_years(years: Collection[int]) -> dict[int, int]:
         {year: last - (last - year) % 100 if year < 100 else year for year in years}
         for last in range(2049, 1949, -1)
     ]
-    return min(options, key=lambda full: int(np.ptp([*full.values()] or [0])))
+    return min(options, key=lambda full: max(full.values()) - min(full.values()))
 
 
-def _shape(day: str) -> tuple[str, list[int]]:
-    """Return the shape of a date with no time, and the number in each of its parts."""
+def _respelt(day: str) -> str:
+    """Part a day by spaces, with M before a month's name, as a number, and Q before a quarter."""
     day = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|at|on)\b|(?<=\d{4}) ?m(?=\d)", " ", day.lower())
-    # Digits that run together, as in 31012024 or 202401, are parted first.
-    for packed in (r"(\d\d)?(\d\d)(19\d\d|20\d\d)", r"(\d{4})(\d\d)(\d\d)?"):
-        found = re.fullmatch(packed, day)
-        if found and (len(day) == 8 or int(found[2]) <= 12):
-            day = " ".join(filter(None, found.groups()))
-    shape, parts = "", []
+    day = re.sub(r"^(\d\d|(?=0\d|1[0-2]))(\d\d)(19\d\d|20\d\d)$", r"\1 \2 \3", day)
+    day = re.sub(r"^(\d{4})(\d\d)(\d\d)?$", r"\1 \2 \3", day)
+    parts = []
     for word in re.findall(r"q[1-4](?!\d)|\b[1-4]q|\d+|[^\W\d_]+|[^\s,./:;@'’_-]", day):
-        if word.isdecimal():
-            shape += {1: "n", 2: "n", 4: "Y" if word > "1" else "?"}.get(len(word), "?")
-            parts.append(int(word[:4]))
-        elif re.fullmatch(r"q\d|\dq", word):
-            shape, parts = shape + "q", [*parts, 3 * int(word.strip("q")) - 2]
+        if re.fullmatch(r"q\d|\dq", word):
+            parts.append(f"Q {3 * int(word.strip('q')) - 2}")
         elif not name_place(word, WEEKDAYS):
-            month = name_place(word, MONTHS)
-            shape, parts = shape + ("b" if month else "?"), [*parts, month or 0]
-    # A year has two digits or more, so 1.2.3 is no date.
-    has_year = "Y" in shape or re.search(r"\d\d\W*$" if shape == "nnn" else r"\d\d", day)
-    return shape if has_year else "?", parts
+            parts.append(f"M {name_place(word, MONTHS)}" if name_place(word, MONTHS) else word)
+    is_day = all(re.fullmatch(r"[MQ] \d+|w|\d\d?|[12]\d{3}", part) for part in parts)
+    return " ".join(parts) if is_day else ""
 
 
-def _days(shapes: list[tuple[str, list[int]]], order: int) -> tuple[Array, str]:
-    """Return the dates under one of ORDERS, in days from 1970 or NaN, and that reading in words."""
-    only_years = not any(len(shape) > 1 for shape, _ in shapes)
-    known = {shape: (roles.split() * 3)[order] for shape, roles in _PARTS.items()}
-    roles = [known.get(shape, "") if shape != "Y" or only_years else "" for shape, _ in shapes]
-    fields = [
-        dict(zip(r, parts, strict=False)) for r, (_, parts) in zip(roles, shapes, strict=True)
-    ]
-    years, days = full_years({each["y"] for each in fields if "y" in each}), []
-    for each in fields:
-        try:
-            day = date(years[each["y"]], each.get("m", each.get("q", 1)), each.get("d", 1))
-            days.append(float((day - date(1970, 1, 1)).days))
-        except (KeyError, ValueError):
-            days.append(np.nan)
-    used = ("-".join(map(_PART_NAMES.__getitem__, r)) for r in dict.fromkeys(roles) if "y" in r)
-    return np.array(days), " and ".join(used)
+def _days(days: list[str], order: str) -> tuple[Array, str]:
+    """Return days, counted from 1970 or NaN, under one of ORDERS, and that reading in words."""
+    found, used = np.full(len(days), np.nan), []
+    shapes = np.array([re.sub(r"\d+", "0", re.sub(r"\d{4}", "Y", day)) for day in days])
+    for form in f"{_FORMATS},{ORDERS[order]}".split(",") if {*shapes} - {"", "Y"} else ["%Y"]:
+        shape = re.sub("%.", "0", re.sub("%[YG]", "Y", form))
+        left = np.flatnonzero(np.isnan(found) & (shapes == shape))
+        found[left] = (_by_format([days[n] for n in left], form) - np.datetime64(0, "D")) / _DAY
+        if not np.isnan(found[left]).all():
+            used.append("-".join(_PARTS.get(p, "year") for p in re.findall("Q %m|%[^u]", form)))
+    return found, " and ".join(dict.fromkeys(used))
 
 
-def _refuse_swapped(column: Column, shapes: list[tuple[str, list[int]]]) -> None:
-    """Refuse foreign dates that went through a spreadsheet, which turns 12/1 but leaves 13/1."""
-    turned = [parts[2] for shape, parts in shapes if shape == "Ynn"]
-    stayed = [max(parts[:2]) for shape, parts in shapes if shape in ("nnY", "nnn")]
-    if min(len(turned), len(stayed)) > 4 and max(turned) <= 12 < min(stayed):
-        raise ParameterError(
-            f"the dates in {column.name!r} change their form after each 12th, so a spreadsheet may "
-            "have swapped day and month; import them as text, or else give dates (--dates)"
-        )
+def _turns(times: Array) -> int:
+    """Return how often the rows go against the way in which most of them run."""
+    return int(min(np.sum(np.diff(times) > 0), np.sum(np.diff(times) < 0)))
 
 
-def _is_far_likelier(days: Array, year_first: Array) -> bool:
-    """Whether a reading beats the year-first one, which fits most dates like 31/01/24 as well.
-
-    It does if the rows are in better order by it, or else if the other spreads a month's days
-    over as many years.
-    """
-    steps = [np.diff(each[~np.isnan(each)]) for each in (days, year_first)]
-    turns, rival_turns = (min(np.sum(each > 0), np.sum(each < 0)) for each in steps)
-    if 2 * min(turns, rival_turns) < max(turns, rival_turns):
-        return bool(turns < rival_turns)
-    span, rival_span = (np.ptp(np.cumsum(np.r_[0, each])) for each in steps)
-    return bool(rival_span > (3 if rival_span > 25 * 365 else 100) * span)
+def _beats(times: Array, rival: Array, wider: float) -> bool:
+    """Whether a reading puts the rows in far better order, or else the rival spreads them wider."""
+    times, rival = times[~np.isnan(times)], rival[~np.isnan(rival)]
+    if 2 * min(_turns(times), _turns(rival)) < max(_turns(times), _turns(rival)):
+        return _turns(times) < _turns(rival)
+    return bool(times.size and rival.size and np.ptp(rival) > wider * np.ptp(times))
 
 
 def _one_reading(
-    column: Column, days: list[str], codes: NDArray[np.intp], order: str | None
+    column: Column, days: list[str], codes: Rows, order: str | None
 ) -> tuple[Array, str]:
     """Return each row's day under the order that fits best. Refuse if two fit alike."""
-    shapes = [_shape(day) for day in days]
-    if all(re.fullmatch(r"\D+ (?:0?[1-9]|[12]\d|3[01])|nan", day) for day in days):
-        shapes = [("?", [])] * len(days)  # in "Jan 15", 15 could be a day as well as a year
-    if not order:
-        _refuse_swapped(column, shapes)
-    orders = [order] if order else list(ORDERS)
-    if not any(" " in _PARTS.get(shape, "") for shape, _ in shapes):
-        del orders[1:]  # all read alike
-    elif any(re.match(r"\d\D", day) for day in days):
-        del orders[2:]  # no year has one digit
-    readings = {name: _days(shapes, ORDERS.index(name)) for name in orders}
+    if any(days) and all(re.fullmatch(r"M \d+ (?:0?[1-9]|[12]\d|3[01])|", day) for day in days):
+        month, n = np.array([day.split()[1:] or ["nan"] * 2 for day in days], float)[codes].T
+        if np.nanstd(n) and not _beats(12 * n + month, 31 * month + n, 2):  # Jan-15 may be a day
+            remedy = "give dates (--dates) as %b-%y or %b-%d, or as labels for the file's order"
+            back = np.r_[False, np.diff(31 * month + n) < 0]
+            refuse(column, back, f"whose number could be a year or a day; {remedy}")
+            return np.full(len(codes), np.nan), ""  # they are labels, which are in order
+    # A spreadsheet of another country turns 12/1 into a date, but leaves 13/1 as text.
+    turned = [int(day[-2:]) for day in days if re.fullmatch(r"\d{4} \d+ \d+", day)]
+    stayed = [max(map(int, day.split()[:2])) for day in days if re.match(r"(\d\d? ){2}\d", day)]
+    if not order and min(len(turned), len(stayed)) > 4 and max(turned) <= 12 < min(stayed):
+        fault = "so a spreadsheet may have swapped day and month; import the dates as text"
+        is_turned = np.array([day[:4].isdecimal() for day in days])[codes]
+        refuse(column, is_turned, f"in a form that changes after each 12th, {fault}")
+    readings = {name: _days(days, name) for name in ([order] if order else ORDERS)}
     misses = {name: np.isnan(found).sum() for name, (found, _) in readings.items()}
-    if len(orders) == 3:
-        rival = readings["year-first"][0][codes]
+    if not order:  # 31/01/24 fits year-first too, but that makes years of a month's days
+        rival = readings["year-first"][0]
+        wider = 3 if np.fmax.reduce(rival) - np.fmin.reduce(rival) > 25 * 365 else 100
         # A reading still competes if it misses a few mistyped dates.
-        near = [name for name in ORDERS[:2] if misses[name] < misses["year-first"] + len(days) / 10]
-        if any(_is_far_likelier(readings[name][0][codes], rival) for name in near):
+        near = [name for name in ORDERS if misses[name] < misses["year-first"] + len(days) / 10]
+        if any(_beats(readings[name][0][codes], rival[codes], wider) for name in near):
             del misses["year-first"]
     first, *others = (name for name in misses if misses[name] == min(misses.values()))
     for other in others:
-        if (differ := np.abs(readings[first][0] - readings[other][0]) > 0).any():
-            raise ParameterError(
-                f"the dates in {column.name!r}, such as {days[differ.argmax()]!r}, could be either "
-                f"{first} or {other}; say which with dates (--dates)"
-            )
+        differ = np.abs(readings[first][0] - readings[other][0])[codes] > 0
+        refuse(column, differ, f"which could be either {first} or {other}; give dates (--dates)")
     return readings[first][0][codes], readings[first][1]
 
 
@@ -208,38 +187,40 @@ def _with_zeros(cells: list[str]) -> list[str]:
     if decimals == 4 or any(re.search(r"\.0\d$", cell) for cell in cells):
         return [f"{float(cell):.{decimals}f}" for cell in cells]
     # 1312024 may stand alone, where 12024 could as well be a zip code.
-    width += bool(width == 7 and _YEAR_LAST.fullmatch(f"0{cells[0]}"))
+    width += bool(width == 7 and _FULL_YEAR.fullmatch(f"0{cells[0]}"))
     return [cell.zfill(width) if cell.isdecimal() and width in (6, 8) else cell for cell in cells]
 
 
 def _by_format(cells: list[str], form: str) -> NDArray[np.datetime64]:
     width, times = len(_EXAMPLE.strftime(form)), dict[int, datetime]()
+    # strptime passes over a week that has no day, and takes no 29 February that has no year.
+    more = "" if re.search("%[YyGcx]", form) else " %Y"
+    more += " %a" if re.search("%[UWV]", form) and not re.search("%[aAuwd]", form) else ""
+    year = "2000" if "Y" in more and any(map(_LEAP_DAY.search, cells)) else "2001"
+    tail = more.replace("%Y", year).replace("%a", "Thu")  # which is in the week's month and year
     for place, cell in enumerate(cells):
         with contextlib.suppress(ValueError):
             padded = cell.zfill(width) if cell.isdecimal() else cell
-            times[place] = datetime.strptime(padded, form).replace(tzinfo=None)
-    if "%y" in form:
+            times[place] = datetime.strptime(padded + tail, form + more).replace(tzinfo=None)
+    if "%y" in form and times:
         years = full_years({time.year % 100 for time in times.values()})
         times = {place: time.replace(years[time.year % 100]) for place, time in times.items()}
     return np.array([times.get(place) for place in range(len(cells))], "datetime64[us]")
 
 
-def packed_dates(column: Column, values: Array) -> tuple[bool, str | None]:
-    """Return whether numbers are dates that do not sort as numbers, and their format if it helps.
-
-    With a year of two digits, only the file's order shows it: 311299 is followed by 010100.
-    """
+def are_packed_dates(column: Column, values: Array) -> bool:
+    """Whether numbers are dates such as 20240131. Refuse 311299, which may be either."""
     known = np.isfinite(values)
     cells = _with_zeros(distinct(column[known])[1])
-    if all(map(_YEAR_LAST.fullmatch, cells)):
-        return True, None
-    steps = np.diff(values[known])
-    if 2 < np.count_nonzero(steps) < len(cells) and steps.min() < 0 < steps.max():
-        for form in _SHORT_FORMATS:
-            days = np.diff(_by_format(cells, form)) / np.timedelta64(1, "D")
-            if ((days > 0) & (days < 400)).all():
-                return True, form
-    return False, None
+    if all(map(_FULL_YEAR.fullmatch, cells)):
+        return True
+    is_unsorted = 3 < len(cells) < 10_000 and _turns(values[known])  # else both give one order
+    for form in _SHORT_FORMATS if is_unsorted else ():
+        days = np.diff(_by_format(cells, form)) / _DAY
+        is_whole_day = len(cells[0]) == len(form) == 6 and not any(np.isnan(days))
+        if is_whole_day or all((days > 0) & (days < 400)):
+            refuse(column, known, f"which could be a date; give dates (--dates) {form} or numbers")
+    return False
 
 
 def read_dates(column: Column, reading: str | None) -> tuple[Column, Mask, str]:
@@ -250,13 +231,16 @@ def read_dates(column: Column, reading: str | None) -> tuple[Column, Mask, str]:
     cells = _with_zeros(cells)
     if reading and reading not in ORDERS:
         times, words = _by_format(cells, reading)[codes], reading
+        if not re.search("%[YyGcx]", reading):
+            back = np.r_[False, np.diff(times) < np.timedelta64(0)]
+            refuse(column, back, "out of order and with no year; give dates (--dates) as labels")
     else:
         day_of, clock_of = np.fromiter(map(_day_and_clock, cells), (object, 2)).T
         day_codes, days = pd.factorize(day_of)
-        found, words = _one_reading(column, list(days), day_codes[codes], reading)
+        found, words = _one_reading(column, list(map(_respelt, days)), day_codes[codes], reading)
         clocks = np.array(list(map(_seconds, clock_of)))[codes]
         times = found.astype("datetime64[D]") + np.round(clocks * 1e6).astype("timedelta64[us]")
     unread = np.zeros(len(cells), bool)
     for place in np.unique(codes[np.isnat(times)]):
         unread[place] = not MISSING.fullmatch(cells[place])
-    return pd.Series(times, column.index), unread[codes], words
+    return pd.Series(times, column.index, name=column.name), unread[codes], words

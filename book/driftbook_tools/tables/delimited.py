@@ -7,28 +7,20 @@ import itertools
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from driftbook.model.validation import ParameterError
-from driftbook_tools.files import decode
-from driftbook_tools.tables.cells import (
-    BLANKS,
-    MAX_COLUMNS,
-    Table,
-    counted,
-    decimal_mark,
-    fold,
-    is_number,
-    require_size,
-)
-from driftbook_tools.tables.layout import HASH, HEAD, WORD, Head, find_comments, find_header
+from driftbook_tools.tables.cells import BLANKS, WORD, Table, fold, require_size
+from driftbook_tools.tables.layout import HASH, HEAD, TOO_LONG, Head, find_layout
+from driftbook_tools.tables.notes import Kind
+from driftbook_tools.tables.numbers import decimal_mark, is_number
 from driftbook_tools.values import number_grammar, tidy
 
 
-def _delimiter(lines: list[str], names: Collection[str]) -> str:
+def _delimiter(lines: list[str], names: Sequence[str]) -> str:
     """Choose the mark that parts these names, or else the most rows alike: text may hold any."""
     for line, mark in itertools.product(lines[:50] if names else (), ";\t|,"):
         if len({fold(cell) for cell in line.lstrip("# ").split(mark)} & {*names}) > 1:
@@ -75,52 +67,49 @@ def _join_quoted(lines: list[str], delimiter: str) -> None:
         lines[start:end] = [" ".join(lines[start:end])] + [""] * (end - start - 1)
 
 
-def _parse(data: bytes, table: Table, width: int, plain: Collection[int], **more: Any) -> Any:
-    """Return the cells as text, but for the `plain` columns, which are tried as numbers."""
-    more["na_values"] = {place: BLANKS if place in plain else [""] for place in range(width)}
-    # It warns of columns of mixed types, and from 3.1 that it no longer needs float_precision.
-    with warnings.catch_warnings(action="ignore"):
-        return pd.read_csv(
-            io.BytesIO(data),
-            sep=table.delimiter,
-            names=range(width),
-            index_col=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            dtype={place: object for place in range(width) if place not in plain},
-            keep_default_na=False,
-            decimal="," if table.decimal == "," != table.delimiter else ".",
-            float_precision="round_trip",  # the default can change the last bit
-            **more,
-        )
-
-
-def _read_rows(lines: list[str], body: Head, table: Table, as_text: Collection[int]) -> None:
+def _read_rows(lines: list[str], body: Head, table: Table, names: Sequence[str]) -> None:
     """Set the table's rows. For speed, pandas reads the columns that start with plain numbers."""
     width = max(map(len, [table.header, *body.values()])) + 1
     require_size(len(lines), width - 1)
-    columns = dict(enumerate(itertools.zip_longest(*body.values(), [""] * width)))
-    starts = {n: {*cells} - {None, *BLANKS} for n, cells in columns.items() if n not in as_text}
+    by = [n for n, name in enumerate(table.header) if fold(name) in names[1:]]
+    columns = enumerate(itertools.zip_longest(*body.values(), [""] * width))
+    starts = {n: {*cells} - {None, *BLANKS} for n, cells in columns if n not in by}
     table.decimal = decimal_mark(cell for cells in starts.values() for cell in cells)
     number = re.compile(number_grammar(table.decimal) if table.decimal else r"-?\d+")
-    plain = [n for n, cells in starts.items() if all(map(number.fullmatch, cells))]
+    plain = [n for n, cells in starts.items() if names and all(map(number.fullmatch, cells))]
     # A line 0 of full width fixes the number of columns, and makes each row's index its line.
     file = io.BytesIO()  # filled line by line, which spares a copy of a large file
     file.writelines(f"{line}\n".encode() for line in ["0" + table.delimiter * (width - 1), *lines])
-    data = file.getvalue()
+
+    def parse(plain: list[int], **more: Any) -> Any:
+        more["na_values"] = {n: BLANKS if n in plain else [""] for n in range(width)}
+        # It warns of columns of mixed types, and from 3.1 that it no longer needs float_precision.
+        with warnings.catch_warnings(action="ignore"):
+            return pd.read_csv(
+                io.BytesIO(file.getvalue()),
+                sep=table.delimiter,
+                names=range(width),
+                index_col=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                dtype={n: object for n in range(width) if n not in plain},
+                keep_default_na=False,
+                decimal="," if table.decimal == "," != table.delimiter else ".",
+                float_precision="round_trip",  # the default can change the last bit
+                **more,
+            )
+
     try:
-        rows = _parse(data, table, width, plain)
+        rows = parse(plain)
     except pd.errors.ParserError as error:
         if long := re.search(r"fields in line (\d+)", str(error)):
-            line = int(long[1]) - 1
-            raise ParameterError(f"line {line} has more cells than the header") from None
+            raise ParameterError(f"line {int(long[1]) - 1} {TOO_LONG}") from None
         raise
     # Further down there may be words, or a point that nothing has shown to be decimal.
+    is_sure = table.decimal not in (None, table.delimiter)
     mixed = [n for n in plain if rows[n].dtype.kind not in "iuf"]
-    if table.decimal in (None, table.delimiter):
-        mixed = [n for n in plain if n in mixed or (rows[n] % 1 > 0).any()]
-    if mixed:
-        rows[mixed] = _parse(data, table, width, (), usecols=mixed)[mixed]
+    if mixed := [n for n in plain if n in mixed or not (is_sure or (rows[n] % 1).sum() == 0)]:
+        rows[mixed] = parse([], usecols=mixed)[mixed]
     if len(rows) != len(lines) + 1:
         raise ParameterError('it has a stray quote (") that takes in the rows after it')
     rows = rows.astype({n: float for n in plain if n not in mixed}).iloc[1:]
@@ -128,43 +117,26 @@ def _read_rows(lines: list[str], body: Head, table: Table, as_text: Collection[i
     table.rows = rows.drop([n for n in rows.index[rows[0].isna()] if not lines[n - 1].strip(blank)])
 
 
-def text_lines(data: bytes) -> list[str]:
-    """Return the lines of a text file, unless they are too many."""
-    text = decode(data)
-    require_size(text.count("\n"), 1)
-    return text.split("\n")
-
-
-def read_delimited(
-    lines: list[str], names: Collection[str], labels: Collection[str], one: bool
-) -> Table:
-    """Return the table in some lines. With `one` column, commas may be decimal commas.
-
-    The columns named in `labels` stay text, and all do if there are no `names`.
-    """
+def read_delimited(lines: list[str], names: Sequence[str], dim: int) -> Table:
+    """Return the table in some lines. The columns of `by` stay text, and all do with no `names`."""
     declared = re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" "), re.IGNORECASE)
     delimiter = declared[1] if declared else _delimiter(lines[:HEAD], names)
     if declared:
         lines[0] = ""
-    elif one and delimiter == "," and not any("." in line for line in lines):
+    elif dim == 1 and delimiter == "," and not any("." in line for line in lines):
         delimiter = ";"
     _join_quoted(lines, delimiter)
 
-    head = {n: _cells(line, delimiter) for n, line in enumerate(lines[:HEAD], 1)}
-    hashed = (n for n, line in enumerate(lines, 1) if "#" in line and HASH.match(line))
-    comments = find_comments(head, {n: _cells(lines[n - 1], delimiter) for n in hashed})
-    head = {line: row for line, row in head.items() if any(row)}
+    shown = (n for n, line in enumerate(lines) if n < HEAD or ("#" in line and HASH.match(line)))
+    head = {n + 1: row for n in shown if any(row := _cells(lines[n], delimiter))}
     table = Table(delimiter=delimiter)
-    above = find_header(head, comments, names, table)
-    for line in (*range(1, above + 1), *comments):
+    for line in find_layout(head, names, table, lines[max(head, default=1) - 1].startswith('"')):
         lines[line - 1] = ""
-    body = {line: row for line, row in head.items() if line > above and line not in comments}
-    as_text = [n for n, name in enumerate(table.header) if fold(name) in labels]
-    _read_rows(lines, body, table, as_text if names else range(MAX_COLUMNS + 1))
+    _read_rows(lines, {line: row for line, row in head.items() if lines[line - 1]}, table, names)
 
     if names and (last := len(table.header) - 1) > 0:
         gaps = table.rows.index[table.rows[last].isna()]
         if short := [n for n in gaps if lines[n - 1].count(delimiter) < last]:
-            count = counted(len(short), "row")
-            table.notes.append(f"Took the last cells as empty in {count}, from line {short[0]}.")
+            where = f"({len(short):,}, from line {short[0]})"
+            table.note(Kind.VALUES, f"Took the last cells of short rows as empty {where}.")
     return table

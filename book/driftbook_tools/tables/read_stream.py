@@ -3,28 +3,31 @@
 import csv
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from driftbook.model.validation import SMALLEST, Array, ParameterError, invalid
+from driftbook.model.validation import LARGEST, SMALLEST, Array, ParameterError, invalid, real
 from driftbook.streams.blocks import hold_out
+from driftbook_tools import values
 from driftbook_tools.files import MEGABYTE, read_bytes
 from driftbook_tools.messages import suggestion
-from driftbook_tools.tables.cells import Table, fold, is_number, numbers
+from driftbook_tools.tables.cells import Table, as_text, fold
 from driftbook_tools.tables.dates import date_reading
-from driftbook_tools.tables.features import OPTION, encode, looks_categorical, require_features
-from driftbook_tools.tables.layout import INDEX_NAME
-from driftbook_tools.tables.notes import Kind, Note
-from driftbook_tools.tables.rows import name_columns, read_target
+from driftbook_tools.tables.features import encode, require_features
+from driftbook_tools.tables.layout import name_columns
+from driftbook_tools.tables.rows import read_target
 from driftbook_tools.tables.shipped import SHIPPED
 from driftbook_tools.tables.table import from_frame, read_table
 from driftbook_tools.tables.table_stream import TableStream
-from driftbook_tools.tables.tasks import PERIODS, Key, rows_in_order, task_length
+from driftbook_tools.tables.tasks import PERIODS, Key, rows_in_order
 
 MAX_BYTES = 1024 * MEGABYTE
+Features = list[tuple[str, Array]]  # each with the name of its column
 
 
 def _find(rows: pd.DataFrame, name: str, role: str) -> str:
@@ -35,14 +38,13 @@ def _find(rows: pd.DataFrame, name: str, role: str) -> str:
         raise ParameterError(f"{len(found)} columns are named {name!r}; rename all but one")
     if not found:
         hint = suggestion(str(name), names, repr)
-        known = (
-            f"Its columns are {', '.join(map(repr, names[:30]))}" if names else "It has no header"
-        )
-        raise ParameterError(f"it has no column {name!r}, for {role}.{hint} {known}")
+        known = f"Its columns are {str(names[:30])[1:-1]}" if names else "It has no header"
+        garbled = ". If they look garbled, save it as UTF-8" * (not known.isascii())
+        raise ParameterError(f"it has no column {name!r}, for {role}.{hint} {known}{garbled}")
     return found[0]
 
 
-def _listed(given: str | Sequence[str] | None) -> list[str]:
+def _listed(given: Any) -> list[str]:
     """Return the names in a list, or in a text such as "year,month"."""
     if isinstance(given, str):
         return next(csv.reader([" ".join(given.splitlines())], skipinitialspace=True))
@@ -56,92 +58,67 @@ def _find_all(rows: pd.DataFrame, given: str | Sequence[str] | None, role: str) 
     return list(dict.fromkeys(_find(rows, name, role) for name in names))
 
 
-def _other_columns(table: Table, taken: set[str], categorical: list[str]) -> list[int]:
-    """Return the places of all columns but the `taken` ones and a saved index."""
-    places = []
-    for place, (name, column) in enumerate(table.rows.items()):
-        if name in taken and name not in categorical:
-            continue
-        is_index = name not in categorical and INDEX_NAME.fullmatch(fold(name))
-        # An "index" with fractions is a measurement, such as a price index.
-        if is_index and not any(numbers(column, Table(decimal="."))[0] % 1 > 0):
-            reason = "has no name" if place and "Unnamed" in str(name) else "labels the rows"
-            table.notes.append(Note(f"Left out {name!r}, which {reason}.", Kind.COLUMNS))
-        else:
-            places.append(place)
-    return places
+def _task_length(every: Any) -> str | float | None:
+    """Return one of PERIODS, a positive number or None."""
+    word = re.sub("(ly|s)$", "", fold(every).replace("daily", "day").replace("annual", "year"))
+    if every is None or word in PERIODS:
+        return every and word
+    try:
+        return real("every", values.number("every", every), SMALLEST, LARGEST)
+    except ParameterError:
+        raise invalid("every", every, f"{', '.join(PERIODS)} or a positive number") from None
 
 
-def _standardised(
-    known: pd.DataFrame, y: Array, places: list[int], categorical: list[str], table: Table
-) -> TableStream:
-    """Return the stream of the rows that `rows_in_order` gave, from the columns at `places`."""
+def _set_missing(table: Table, missing: Any) -> None:
+    """Empty the cells that hold one of these words, and tell the table of these numbers."""
+    given = {
+        fold(code)
+        for each in np.ravel([] if missing is None else missing)
+        for code in _listed(str(each))
+    }
+    figures = set(filter(re.compile(values.number_grammar()).fullmatch, given))
+    table.codes, table.has_other_codes = list(map(float, figures)), "nothing-else" not in given
+    if words := given - figures - {"nothing-else"}:
+        is_named = table.rows.map(lambda cell: type(cell) is str and fold(cell) in words)
+        table.rows = table.rows.mask(is_named.to_numpy(bool))
+
+
+def _standardised(known: pd.DataFrame, periods: Array, y: Array, features: Features) -> TableStream:
+    """Return the stream of the rows that `rows_in_order` gave."""
     task = known["task"].to_numpy()
     held_out = hold_out(task, pd.factorize(known["time"], use_na_sentinel=False)[0])
     training = ~held_out
     if np.ptp(y[training]) < SMALLEST:
         raise ParameterError("the target is constant on the training rows")
-    features: list[tuple[str, Array]] = []
-    levelled, codes = [], []
-    for label, column in table.rows.iloc[:, places].loc[known.index].items():
-        encoded, is_categorical = encode(
-            column, table, training, (name := str(label)) in categorical
-        )
-        features += [(name, values) for values in encoded]
-        require_features(len(features), len(y))
-        if encoded and is_categorical:
-            levelled.append(name)
-        elif encoded and looks_categorical(name, encoded[0][training], y[training]):
-            codes.append(repr(name))
-    if codes:
-        table.notes.append(
-            Note(f"Took {', '.join(codes)} as amounts; for codes, use {OPTION}.", Kind.COLUMNS)
-        )
-
-    digest = hashlib.sha256()
-    periods = known.groupby("task")["period"].first().to_numpy()
-    if (np.diff(periods) > 1).any():
-        digest.update((periods - periods[0]).astype("<f8").tobytes())
-    by_name = sorted(features, key=lambda feature: fold(feature[0]))
-    for values in (task, held_out, y, *(values for _, values in by_name)):
-        digest.update(np.nan_to_num(values + 0.0, nan=np.inf).astype("<f8").tobytes())
-    x = np.ones((len(y), len(features) + 1))
-    x_mean, x_scale = np.zeros(x.shape[1]), np.ones(x.shape[1])
-    for place, (_, values) in enumerate(features):
-        x_mean[place] = np.nanmean(values[training])
-        centred = np.nan_to_num(values - x_mean[place])
-        x_scale[place] = centred[training].std()
-        x[:, place] = centred / x_scale[place]
+    digest, gaps = hashlib.sha256(), [periods - periods[0]] * bool(any(np.diff(periods) > 1))
+    by_name = [column for _, column in sorted(features, key=lambda each: fold(each[0]))]
+    for column in (task, held_out, y, *gaps, *by_name):
+        digest.update((column + 0.0).astype("<f8").tobytes())
+    raw, x = np.empty((len(y), len(features))), np.ones((len(y), len(features) + 1))
+    for place, (_, column) in enumerate(features):
+        centred = column - column[training].mean()
+        varies = np.ptp(column[training]) >= SMALLEST  # a rare flag may be in held-out rows alone
+        raw[:, place], x[:, place] = column, centred / centred[training if varies else ...].std()
     mean, scale = float(y[training].mean()), float(y[training].std())
 
     stream = TableStream(x, (y - mean) / scale, task, held_out, periods=periods)
-    stream.x_mean, stream.x_scale, stream.lines = x_mean, x_scale, known.index.to_numpy()
-    stream.features, stream.mean, stream.scale = tuple(name for name, _ in features), mean, scale
-    stream.categorical, stream.sha256 = tuple(levelled), digest.hexdigest()
+    stream.raw_x, stream.raw_y, stream.mean, stream.scale = raw, y, mean, scale
+    stream.features = tuple(name for name, _ in features)
+    stream.lines, stream.sha256 = known.index.to_numpy(), digest.hexdigest()
     return stream
 
 
-def _label(keys: list[Key], line: int, table: Table | None = None) -> str:
-    """Return the label of a row's task; with the `table`, as it is spelt there."""
-    parts = (
-        table.rows.loc[line, key.name] if table and key.reading == "labels" else key.labels[line]
-        for key in keys
-    )
-    return " ".join(str(part).removesuffix(".0").removesuffix(" 00:00:00") for part in parts)
-
-
-def _describe(stream: TableStream, lines: "pd.Index[int]", keys: list[Key], table: Table) -> None:
+def _describe(stream: TableStream, keys: list[Key]) -> None:
     """Give a stream its tasks' labels, and its account of what was read."""
-    middles = lines[[rows[len(rows) // 2] for rows in stream.training_rows]]
-    stream.labels = [_label(keys, line) for line in middles]
-    stream.notes = tuple(n if isinstance(n, Note) else Note(n) for n in dict.fromkeys(table.notes))
-    first, last = (repr(_label(keys, line, table)[:40])[1:-1] for line in middles[[0, -1]])
-    readings = " and ".join(f"{key.name!r} as {key.reading}" for key in keys)
-    stream.summary = (
-        f"Read {len(lines):,} rows in {stream.tasks:,} tasks, {first} to {last}, with {readings}."
-    )
-    if not lines.is_monotonic_increasing:
-        by_line = stream.task[np.argsort(lines)]
+    middles = stream.lines[[rows[len(rows) // 2] for rows in stream.training_rows]]
+    parts = zip(*(map(as_text, key.labels.loc[list(middles)]) for key in keys), strict=True)
+    stream.labels = [" ".join(each).replace(" 00:00:00", "") for each in parts]
+    first, last = (repr(stream.labels[n][:40])[1:-1] for n in (0, -1))
+    readings = " and ".join(f"{key.labels.name!r} as {key.reading}" for key in keys)
+    size = f"{len(stream.y):,} rows in {stream.tasks:,} tasks"
+    stream.summary = f"Read {size}, {first} to {last}, with {readings}."
+    if (np.diff(stream.lines) < 0).any():
+        by_line = stream.task[np.argsort(stream.lines)]
         moved = "the tasks" if (np.diff(by_line) < 0).any() else "each task's rows"
         stream.summary += f" Sorting {moved} went against the file's order."
 
@@ -180,12 +157,13 @@ def read_stream(
     features, ignore
         The columns to predict from, by default all the others; and columns to leave out.
     categorical
-        Columns to take as categories, even if they hold numbers, with a feature for every level.
+        Columns to take as categories, even if they hold numbers.
     dates
         How to read `by`, where its cells do not settle that: ``"day-first"``, ``"month-first"``,
-        ``"year-first"``, a `strftime` format such as ``"%d.%m.%Y"``, or ``"labels"``.
+        ``"year-first"``, a `strftime` format such as ``"%d.%m.%Y"``, ``"numbers"`` or ``"labels"``.
     missing
         What the table writes for no value, such as ``-999``: one number or word, or several.
+        Add ``"nothing-else"`` if other numbers that are repeated far from the rest are real.
     sheet
         The name of a workbook's sheet. By default it is the first that is visible.
     """
@@ -195,51 +173,43 @@ def read_stream(
         shipped = SHIPPED[source]
         source, target = shipped.path, target or shipped.target
         by, every = (by, every) if _listed(by) else (shipped.by, every or shipped.every)
-    what = (
-        "the DataFrame"
-        if isinstance(source, pd.DataFrame)
-        else f"the data file {str(Path(source))!r}"
-    )
+    what = "the DataFrame" if isinstance(source, pd.DataFrame) else f"the data file {str(source)!r}"
     if target is None or not _listed(by):
         raise ParameterError(
             f"{what} needs target (--target), the column to predict, and by (--by), the one that "
             f"makes the tasks. Only the shipped streams do not: {', '.join(SHIPPED)}"
         )
-    every, dates = task_length(every), date_reading(dates)
+    every, dates = _task_length(every), date_reading(dates)
     try:
         if isinstance(source, pd.DataFrame):
             table = from_frame(source)
         else:
-            names = {*map(fold, [by, *_listed(by)])}
-            table = read_table(
-                read_bytes(Path(source), "the data file", MAX_BYTES),
-                MAX_BYTES,
-                {fold(target), *names},
-                labels=() if isinstance(every, float) else names,
-                sheet=sheet,
-            )
+            data = read_bytes(Path(source), "the data file", MAX_BYTES)
+            table = read_table(data, MAX_BYTES, list(map(fold, [target, by, *_listed(by)])), sheet)
         name_columns(table)
-        codes = _listed(missing)
-        codes += [float(code) for code in codes if is_number(code)]
-        table.rows = table.rows.mask(table.rows.isin(codes)) if codes else table.rows
+        _set_missing(table, missing)
         rows = table.rows[:0]
         target, by = _find(rows, target, "target"), _find_all(rows, by, "by")
         ignore = _find_all(rows, ignore, "ignore")
-        levelled = [n for n in _find_all(rows, categorical, "categorical") if n not in ignore]
-        chosen = [*_find_all(rows, features, "features"), *levelled]
-        if target in (*by, *({*chosen} - {*ignore})):
+        levels = _find_all(rows, categorical, "categorical")
+        named = [n for n in (*_find_all(rows, features, "features"), *levels) if n not in ignore]
+        if target in (*by, *named):
             raise ParameterError(f"the target, {target!r}, cannot also be a feature, or be by")
 
         y = read_target(table, target, by)
-        known, keys = rows_in_order(table, by, every, dates)
-        if features is None:
-            places = _other_columns(table, {target, *by, *ignore}, levelled)
-        else:
-            places = [list(rows).index(n) for n in dict.fromkeys(chosen) if n not in ignore]
-        stream = _standardised(known, y.loc[known.index].to_numpy(), places, levelled, table)
+        known, periods, keys = rows_in_order(table, by, every, dates)
+        others = [name for name in rows if name in named or name not in (target, *by, *ignore)]
+        chosen = list(dict.fromkeys(others if features is None else named))
+        found, levelled = Features(), list[str]()
+        for name, column in table.rows[chosen].items():
+            encoded, is_level = encode(column[known.index], table, name in named, name in levels)
+            found += [(str(name), each) for each in encoded]
+            levelled += [str(name)] * bool(encoded and is_level)
+            require_features(len(found), len(known))
+        stream = _standardised(known, periods, y.loc[known.index].to_numpy(), found)
     except ParameterError as error:
         raise ParameterError(str(error) if what in str(error) else f"{what}: {error}") from None
-    _describe(stream, known.index, keys, table)
-    period = every or fold(keys[-1].name)
-    stream.target, stream.period = target, str(period) if period in PERIODS else "task"
+    stream.target, stream.categorical, stream.period = target, tuple(levelled), keys[-1].period
+    stream.notes = tuple(dict.fromkeys(table.notes))
+    _describe(stream, keys)
     return stream

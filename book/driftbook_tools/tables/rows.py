@@ -6,123 +6,87 @@ import numpy as np
 import pandas as pd
 
 from driftbook.model.validation import Array, ParameterError
-from driftbook_tools.tables.cells import (
-    EMPTY,
-    MISSING,
-    Column,
-    Mask,
-    Table,
-    distinct,
-    fold,
-    numbers,
-    require_measured,
-)
-from driftbook_tools.tables.dates import holds_dates
-from driftbook_tools.tables.notes import Kind, Note
+from driftbook_tools.tables import cells
+from driftbook_tools.tables.cells import Column, Mask, Table, distinct, fold, refuse
+from driftbook_tools.tables.dates import DATE, holds_dates
+from driftbook_tools.tables.notes import Kind
+from driftbook_tools.tables.numbers import numbers, require_measured
 
-FEWEST_ROWS = 4  # in a task: two to train on, one to tune on and one to score
+FEWEST_ROWS = 4  # in a task: two to train on and two to hold out
+SECOND_TABLE = "seems to start a second table; remove that table, or all that parts the two"
 _TOTAL = r"(?:grand |sub-? ?)?totals?|sum|average"
-_ABROAD = "summe|gesamt|somme|suma|totale|totaal"
 _SUMMARY = re.compile(
-    rf"(?:(?:.* )?(?:{_TOTAL})|total .*|{_ABROAD}|overall|all"
+    rf"(?:(?:.* )?(?:{_TOTAL})|total .*|summe|gesamt|somme|suma|totale|totaal|overall|all"
     r"|avg|mean|median|m(?:in|ax)(?:imum)?|count|std):?"
 )
 
 
-def name_columns(table: Table) -> None:
-    """Give the table's columns their names, and drop those with neither a name nor a cell."""
-    rows, header = table.rows, table.header
-    beyond = rows.iloc[:, len(header) :].notna().any(axis=1)
-    if header and beyond.any():
-        raise ParameterError(f"line {beyond.idxmax()} has more cells than the header")
-    names = {
-        place: name or f"Unnamed: {place}"
-        for place, name in enumerate(header)
-        if name or rows[place].notna().any()
-    }
-    table.size = len(rows)
-    table.rows = rows[list(names)].set_axis(list(names.values()), axis=1)
-
-
-def leave_out(table: Table, lines: "pd.Index[int]", reason: str) -> None:
-    """Drop these lines from the table, and count them in a note."""
-    if len(lines):
-        where = f"{'from ' * (len(lines) > 1)}line {lines[0]}"
-        table.notes.append(
-            Note(f"Left out {len(lines):,} of {table.size:,} rows, {reason} ({where}).", Kind.ROWS)
-        )
-        table.rows = table.rows.drop(lines)
-
-
-def _summaries(column: Column) -> Mask:
-    """Return a mask of the rows whose task is "Total" or the like, unless that is a real task."""
-    found = np.zeros(len(column), bool)
-    if column.dtype == object:
-        codes, cells = pd.factorize(column.to_numpy(), use_na_sentinel=False)
-        repeats = np.r_[False, codes[1:] == codes[:-1]]
-        is_grouped = repeats.mean() > 0.5 or holds_dates(column)
-        for place, cell in enumerate(map(str, cells)):
-            if not (cell[:1] + cell[-1:]).isdecimal() and _SUMMARY.fullmatch(fold(cell)):
-                rows = codes == place
-                found |= rows & (
-                    rows.sum() < FEWEST_ROWS or (is_grouped and not repeats[rows].any())
-                )
+def _totals(rows: pd.DataFrame, by: list[str]) -> Mask:
+    """Return a mask of the rows that say "Total" or the like for their task, or at the end."""
+    found = np.zeros(len(rows), bool)
+    for name, column in rows.loc[:, (rows.dtypes == "object") & rows.notna().any()].items():
+        if name in by:
+            codes, labels = distinct(column)
+            repeats = np.r_[False, codes[1:] == codes[:-1]]
+            is_grouped = repeats.mean() > 0.5 or holds_dates(column)
+            for place, label in enumerate(labels):
+                if not (label[:1] + label[-1:]).isdecimal() and _SUMMARY.fullmatch(fold(label)):
+                    its = codes == place  # "Average" may also name a real task
+                    found |= its & (its.sum() < FEWEST_ROWS or is_grouped > repeats[its].any())
+        elif re.fullmatch(f"(?:{_TOTAL}):?", fold(last := column.iloc[-1])):
+            found[-1] |= (column == last).sum() == 1
     return found
 
 
-def _closing_totals(rows: pd.DataFrame) -> "pd.Index[int]":
-    """Return the last lines, if each says "Total" or the like where no other row does."""
-    for count in range(len(rows)):
-        row = rows.iloc[-1 - count]
-        says = [n for n, cell in enumerate(row) if re.fullmatch(f"(?:{_TOTAL}):?", fold(cell))]
-        if not any((rows.iloc[:, n] == row.iloc[n]).sum() == 1 for n in says):
-            break
-    return rows.index[len(rows) - count :]
+def _join_parts(table: Table, target: str) -> None:
+    """Leave out a header that is repeated, as in files that were joined. Refuse a second title."""
+    rows = table.rows
+    named = rows[rows[target] == target] if rows[target].dtype == object else rows[:0]
+    headers = named.index[((named == np.array(rows.columns, object)) | named.isna()).all(axis=1)]
+    known = rows.index[rows[target].notna()]
+    is_inside = (rows.index > known.min()) & (rows.index < known.max())
+    for place in np.flatnonzero(is_inside & (rows.count(axis=1) == 1)).tolist():
+        line, text = rows.index[place], str(rows.iloc[place].dropna().iloc[0])
+        is_apart = rows.index[place - 1] < line - 1 and not DATE.search(text)
+        if cells.WORD.search(text) and (is_apart or rows.index[place + 1] in headers):
+            raise ParameterError(f"line {line} {SECOND_TABLE}")
+    table.leave_out(headers, "for repeating the header")
 
 
 def _two_words(column: Column, table: Table) -> Array:
     """Return a target of two values in words as 0 and 1."""
-    codes, cells = distinct(column)
-    words = {fold(cell) for cell in cells if not EMPTY.fullmatch(cell)}
+    codes, texts = distinct(column)
+    words = {fold(cell) for cell in texts if not cells.EMPTY.fullmatch(cell)}
     if len(words) > 2:
-        words = {word for word in words if not MISSING.fullmatch(word)}
+        words = {word for word in words if not cells.MISSING.fullmatch(word)}
     if len(words) != 2:
-        example = f"; got {len(words):,} values, such as {min(words)[:40]!r}" if words else ""
-        raise ParameterError(
-            f"the target, {column.name!r}, must hold numbers or two words{example}"
-        )
-    table.notes.append(
-        Note(
-            f"Took the two values of {column.name!r} as 0 and 1, in alphabetical order.",
-            Kind.COLUMNS,
-        )
+        fault = f"and as the target it must hold numbers or two words, not {len(words):,}"
+        refuse(column, numbers(column, table)[1], fault)
+    table.note(
+        Kind.COLUMNS, f"Took the words of {column.name!r} as 0 and 1, in alphabetical order."
     )
     value = {min(words): 0.0, max(words): 1.0}
-    return np.array([value.get(fold(cell), np.nan) for cell in cells])[codes]
+    return np.array([value.get(fold(cell), np.nan) for cell in texts])[codes]
 
 
 def read_target(table: Table, target: str, by: list[str]) -> Column:
     """Return the target of the rows that are samples, and leave the others out of the table."""
-    rows = table.rows
-    if rows[target].dtype == object:  # files that were joined end to end
-        named = rows[rows[target] == target]
-        same = (named == np.array(rows.columns, object)) | named.isna()
-        leave_out(table, named.index[same.all(axis=1)], "for repeating the header")
-    says_total = np.any([_summaries(table.rows[name]) for name in by], axis=0)
-    leave_out(table, table.rows.index[says_total], "for holding totals or the like")
-
-    column = table.rows[target]
+    _join_parts(table, target)
+    table.leave_out(table.rows.index[_totals(table.rows, by)], "for holding totals or the like")
+    rows, column = table.rows, table.rows[target]
     values, is_text = numbers(column, table)
-    numeric = np.flatnonzero(np.isfinite(values))
-    inside = np.zeros(len(column), bool)
-    inside[numeric[0] if numeric.size else 0 : numeric[-1] + 1 if numeric.size else None] = True
-    if is_text[inside].sum() >= len(numeric):
+    known = np.isfinite(values)
+    if is_text.sum() > known.sum():
         values, is_text = _two_words(column, table), np.zeros(len(column), bool)
-    require_measured(column, values, is_text & inside)
-    # Units stand above the numbers, and remarks below them.
-    leave_out(table, column.index[is_text], f"for words in place of {target!r}")
-    leave_out(table, column.index[np.isnan(values) & ~is_text], f"for lacking {target!r}")
+    # Units may stand above the numbers, and remarks below them, but they hold no figures.
+    holds_data = (known.cumsum() > 0) & (known[::-1].cumsum()[::-1] > 0)
+    for place in np.flatnonzero(is_text & ~holds_data & rows[by].notna().all(axis=1))[:1000]:
+        holds_data[place] = any(cells.FIGURE.match(str(cell)) for cell in rows.iloc[place])
+    remedy = "correct it, or name it in missing (--missing) if it means no value"
+    refuse(column, is_text & holds_data, f"which is not written like its numbers; {remedy}")
+    require_measured(column, values, table)
+    table.leave_out(column.index[is_text], f"for words in place of {target!r}")
+    table.leave_out(column.index[np.isnan(values) & ~is_text], f"for lacking {target!r}")
     if table.rows.empty:
         raise ParameterError("it has 0 rows of numbers")
-    leave_out(table, _closing_totals(table.rows), "for holding totals or the like")
     return pd.Series(values, column.index)

@@ -1,6 +1,5 @@
 """A stream that knows the table that it came from. It needs no pandas."""
 
-from driftbook.model.validation import Array
 from driftbook.streams.blocks import Rows
 from driftbook.streams.stream import Stream
 from driftbook_tools.tables.notes import Note
@@ -22,9 +21,6 @@ class TableStream(Stream):
     mean: float
     scale: float
     """The target is ``mean + scale * y``."""
-    x_mean: Array
-    x_scale: Array
-    """In the table's own units the features are ``x_mean + x_scale * x``, the last still 1."""
     lines: Rows
     """Each row's line in the file, or its place in a DataFrame, counted from 1."""
     period: str = "task"
