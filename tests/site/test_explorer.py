@@ -129,6 +129,7 @@ def test_the_keyboard_moves_a_view_that_can_be_shared_and_remade(visit, capsys):
     expect(result).to_contain_text(f"Duration is {db.critical_duration(shown)}.")
 
     page.get_by_label("gradients").focus()
+    page.keyboard.press("Tab")  # past "Copy link"
     copied = []
     for _ in ("command", "Python"):
         page.keyboard.press("Tab")
@@ -154,9 +155,9 @@ def test_back_and_forward_move_the_view_with_the_address(visit):
     first = result.inner_text()
     page.locator(".bd-sidebar-secondary .page-toc a").first.click()
     slider.press("ArrowLeft")
-    expect(page).to_have_url(re.compile(r"step_size=0\.03&.*#"))
+    expect(page).to_have_url(re.compile(r"step_size=0\.03#explorer$"))
     page.go_back()
-    expect(page).to_have_url(re.compile(r"step_size=0\.04&[^#]*$"))
+    expect(page).to_have_url(re.compile(r"step_size=0\.04#explorer$"))
     expect(slider).to_have_attribute("aria-valuetext", "0.04")
     expect(result).to_have_text(first)
     page.go_forward()

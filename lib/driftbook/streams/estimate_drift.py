@@ -51,7 +51,7 @@ def _standardised(x: Array) -> Array:
     return x / np.where(size > 0, size, 1)
 
 
-def _fits(stream: Stream, used: Array) -> tuple[Array, Array]:
+def _fits(stream: Stream, used: list[int]) -> tuple[Array, Array]:
     """Return the fit to each used task, less the fit to all, and the tasks' mean of x xᵀ."""
     x = _standardised(stream.x)
     # The ridge then pulls towards the pooled fit, so a target far from zero is not shrunk.
@@ -85,7 +85,7 @@ def estimate_drift(stream: Stream) -> DriftEstimate:
         raise invalid("stream", stream, "a Stream, as read_stream and sample_stream return")
     rows = np.bincount(stream.task)
     least = max(stream.dim + 2, math.ceil(THIN * np.median(rows)))
-    used = np.flatnonzero(rows >= least)
+    used = np.flatnonzero(rows >= least).tolist()
     if len(used) < 3:
         raise ParameterError(
             f"to tell drift from noise takes three tasks of {least:,} rows or more, each fitted "
