@@ -143,15 +143,8 @@ def test_plain_jupyter_book_gives_the_same_book(toy):
     [(["input_cov", "[1, 0.05]"], "d = 2,"), (["dimm", "10"], "Did you mean dim")],
 )
 def test_plain_papermill(tmp_path, pair, words):
-    command = [
-        sys.executable,
-        "-m",
-        "papermill",
-        ROOT / "book/exact.ipynb",
-        "out.ipynb",
-        "-p",
-        *pair,
-    ]
+    command = [sys.executable, "-m", "papermill", ROOT / "book/setup.ipynb", "out.ipynb"]
+    command += ["-p", *pair, "-p", "runs", "10"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert (done.returncode == 0) == (pair[0] == "input_cov")
     assert words in (tmp_path / "out.ipynb").read_text()

@@ -87,8 +87,8 @@ def test_a_downloaded_notebook_under_plain_papermill(tmp_path, command):
     assert command("reproduce", tmp_path / "kept/lms-theory.png")[0] == 0
 
     outputs = [out.get("data", {}) for cell in ran.cells for out in cell.get("outputs", ())]
-    (picture,) = (each["image/png"] for each in outputs if "image/png" in each)
-    assert base64.b64decode(picture) == (tmp_path / "kept/lms-theory.png").read_bytes()
+    pictures = [base64.b64decode(each["image/png"]) for each in outputs if "image/png" in each]
+    assert (tmp_path / "kept/lms-theory.png").read_bytes() in pictures
 
     (line,) = (text for each in outputs if "ran with" in (text := each.get("text/markdown", "")))
     assert "d = 2," in line
