@@ -51,18 +51,16 @@ def page_of(chapter: str) -> str:
 
 def _matching(given: str, known: Iterable[str]) -> str | None:
     """Return the known name that a name, a file name or a path refers to, however it is spelt."""
-    by_spelling = {name.lower().replace("_", "-"): name for name in known}
-    for name in (Path(given).name, Path(given).stem):
-        if name in known:
-            return name
-        if found := by_spelling.get(name.lower().replace("_", "-")):
-            return found
-    return None
+    spellings = {name.lower().replace("_", "-") for name in (Path(given).name, Path(given).stem)}
+    found = [name for name in known if name.lower().replace("_", "-") in spellings]
+    return given if given in found else next(iter(found), None)
 
 
-def _unknown(kind: str, given: str, known: Iterable[str], advice: str = "") -> ParameterError:
+def _named(kind: str, given: str, known: Iterable[str], advice: str = "") -> str:
+    if name := _matching(given, known):
+        return name
     hint = suggestion(Path(given).stem.lower(), known)
-    return ParameterError(
+    raise ParameterError(
         f"unknown {kind} {given[:100]!r}.{hint} The {kind}s are {', '.join(known)}{advice}"
     )
 
@@ -70,24 +68,18 @@ def _unknown(kind: str, given: str, known: Iterable[str], advice: str = "") -> P
 def chapter_named(given: str) -> str:
     """Return the chapter that a name, a file name or a path refers to."""
     known = chapters()
-    if name := _matching(given, known):
-        return name
-    figures = figure_chapters()
-    if figure := _matching(given, figures):
+    if not _matching(given, known) and (figure := _matching(given, figures := figure_chapters())):
         raise ParameterError(
             f"{figure} is a figure, not a chapter. Make it alone with `driftbook figure {figure}`, "
             f"or its chapter with `driftbook run {figures[figure]}`"
         )
-    raise _unknown("chapter", given, known)
+    return _named("chapter", given, known)
 
 
 def figure_named(given: str) -> str:
     """Return the figure that a name refers to."""
-    known = figure_chapters()
-    if name := _matching(given, known):
-        return name
     advice = f". A figure is found by the tag {FIGURE_TAG}NAME on its cells"
-    raise _unknown("figure", given, known, advice)
+    return _named("figure", given, figure_chapters(), advice)
 
 
 def notebook_of(figure: str) -> Notebook:
@@ -138,22 +130,17 @@ def with_outputs(notebook: Notebook, executed: Notebook) -> Notebook:
     return {**notebook, "cells": cells, "metadata": {**notebook["metadata"], **language}}
 
 
-def _figures_shown(cell: Cell) -> Iterator[dict[str, Any]]:
-    for output in cell.get("outputs", ()):
-        if about := output.get("metadata", {}).get(MARK, {}).get("figure"):
-            yield about
-
-
-def figures_in(executed: Notebook) -> Iterator[dict[str, Any]]:
-    """Yield what `Chapter.show` noted of each figure: its name, title, caption and so on."""
-    for cell in executed["cells"]:
-        yield from _figures_shown(cell)
+def figures_in(executed: Notebook) -> list[dict[str, Any]]:
+    """Return what `Chapter.show` noted of each figure: its name, title, caption and so on."""
+    outputs = (output for cell in executed["cells"] for output in cell.get("outputs", ()))
+    marks = (output.get("metadata", {}).get(MARK, {}) for output in outputs)
+    return [mark["figure"] for mark in marks if "figure" in mark]
 
 
 def figures_of(cell: Cell) -> list[str]:
     """Return the figures that a cell belongs to: by its tags, and by what it has shown."""
     names = [tag.removeprefix(FIGURE_TAG) for tag in tags(cell) if tag.startswith(FIGURE_TAG)]
-    names += [about["name"] for about in _figures_shown(cell)]
+    names += [about["name"] for about in figures_in({"cells": [cell]})]
     return list(dict.fromkeys(names))
 
 

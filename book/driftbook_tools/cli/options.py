@@ -63,10 +63,8 @@ def _recorded(file: Path, typed: dict[str, Any]) -> dict[str, Any]:
             report(f"{file} keeps only a hash of its {name}; to use them, add -p {name} FILE.")
     if any(name.endswith("_cov") and "[" in text for name, text in typed.items()):
         found.pop("dim", None)  # the new covariance has a size of its own
-    found = {name: value for name, value in found.items() if name not in DATA_OPTIONS}
-    if "data" in found | typed:
-        found |= {name: recorded[name] for name in DATA_OPTIONS if name in recorded}
-    return found
+    has_table = "data" in found | typed
+    return found | {name: recorded.get(name) if has_table else None for name in DATA_OPTIONS}
 
 
 def read_parameters(pairs: Pairs, files: Sequence[Path]) -> Parameters:

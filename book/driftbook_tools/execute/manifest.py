@@ -36,8 +36,7 @@ class Manifest(NamedTuple):
 
     def save(self, folder: Path) -> None:
         """Write it into a folder, whole or not at all."""
-        content = {name: value for name, value in self._asdict().items() if value != {}}
-        (folder / _UNFINISHED).write_text(json.dumps(content), encoding="utf-8")
+        (folder / _UNFINISHED).write_text(json.dumps(self._asdict()), encoding="utf-8")
         (folder / _UNFINISHED).replace(folder / MANIFEST)
 
 
