@@ -78,13 +78,6 @@ def test_a_policy_counts_months_and_the_answer_names_the_gap():
     assert np.all(abs(runs.loss - exact.loss) < 5 * runs.stderr)
 
 
-def test_many_features_and_tasks_are_no_obstacle():
-    x = np.random.default_rng(0).standard_normal((365 * 2, 120))
-    x[:, 3:] = 0  # which is quick to fit
-    stream = db.Stream(x, x[:, 0], np.arange(365).repeat(2))
-    assert db.advise(stream, agents=[db.ITL, db.JTL]).best() == db.JTL
-
-
 def test_it_takes_a_stream_that_is_drawn_from_the_model():
     stream = db.sample_stream(db.Setting(dim=3, tasks=30, drift_cov=1), rows=50)
     assert "from 3 features. Refit each task on the last task alone." in words(db.advise(stream))

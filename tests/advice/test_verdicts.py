@@ -175,7 +175,7 @@ def test_on_a_walk_the_law_says_why_the_winner_won(drift, winner):
 
 
 def test_where_the_law_disagrees_it_explains_nothing():
-    frame = drifting(drift=0)
+    frame = drifting(rows=30, tasks=60, drift=0)
     seasons = frame.assign(y=frame.y + 2 * frame.a * np.cos(np.pi * frame.task / 3))
     last_year = db.Agent("a year ago", lambda k: np.arange(k) == (k - 6 if k > 5 else k - 1))
     advice = advised(seasons, [db.ITL, last_year])

@@ -203,7 +203,7 @@ def _notes(advice: Findings) -> tuple[list[str], list[str]]:
             f"There is a gap of {missing[k]:,} {unit}{'s' * bool(missing[k] > 1)} between "
             f"{_label(stream, k)} and {_label(stream, k + 1)}"
             + f", and {missing.sum():,} are missing in all" * bool(missing.sum() > missing[k])
-            + f". Ages count {unit}s, and a policy with no rows in its span takes the latest."
+            + f". Ages count {unit}s, and a policy with no task in its span takes the latest."
         )
     return urgent + warnings(advice), [note for note in read if note.kind is not Kind.ROWS]
 

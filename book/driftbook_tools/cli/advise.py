@@ -16,7 +16,7 @@ from driftbook_tools.messages import report
 @click.option("--target", metavar="COLUMN", help="What to predict.")
 @click.option("--by", metavar="A[,B]", help="The dates, numbers or labels that make the tasks.")
 @click.option("--every", metavar="PERIOD", help="hour, day, week, month, quarter, year, a number.")
-@click.option("--dates", metavar="HOW", help="day-, month- or year-first; labels; or as %d.%m.%Y.")
+@click.option("--dates", metavar="HOW", help="Such as day-first, %d.%m.%Y, numbers or labels.")
 @click.option("--features", multiple=True, metavar="A,B", help="Default: all other columns.")
 @click.option("--ignore", multiple=True, metavar="A,B", help="Columns to leave out.")
 @click.option("--categorical", multiple=True, metavar="A,B", help="Columns that hold categories.")
