@@ -83,6 +83,7 @@ FORMS = {
     "upper case": HEADER.upper().replace(",", " , ") + "\n" + BODY,
     "titles": "Riders; by date, 2024\nTarget,riders\n\n" + CLEAN + "\nSource: the city, 2024\n",
     "units and totals": f"{HEADER}\n,°C,people,,people\n{BODY}Total,1,2,,3\n",
+    "footnotes": f"{CLEAN}\nNotes\n1) by day, in town, all riders, as counted, by us\n",
     "commented header": f"# by savetxt\n# {CLEAN}# the end\n",
     "empty rows": CLEAN.replace("\n", ",\r\n\r\n") + ",,,,,\r\n",
     "decimal commas": as_csv(sep=";", decimal=",").encode("cp1252"),
@@ -213,6 +214,7 @@ def test_features_can_be_chosen_or_ignored(read):
     [
         ("", {}, "0 rows"),
         (HEADER, {}, "0 rows"),
+        (f"{HEADER}\n{HEADER}", {}, "0 rows"),
         (FRAME[:0], {}, "0 rows"),
         (BODY, {}, "no header"),
         (CLEAN, {"target": "rider"}, "Did you mean 'riders'"),

@@ -287,3 +287,13 @@ def test_a_task_that_is_written_only_on_its_first_row_is_refused(read, table):
     frame = table(MONTHS, 4)
     with pytest.raises(db.ParameterError, match=r"line 3 .* write it on each row"):
         read(csv(frame.assign(date=frame.date.mask(frame.date.duplicated()))), every="year")
+
+
+def test_a_panel_of_small_numbers_is_not_taken_for_dates(read, table):
+    assert read(csv(table(np.tile(range(1, 13), 4)))).tasks == 12
+
+
+def test_days_that_were_sorted_as_numbers_are_refused_unless_the_year_is_first(read, table):
+    assert_in_order(read(csv(table(DAYS.strftime("%y%m%d"), 4))), DAYS.repeat(4))
+    with pytest.raises(db.ParameterError, match="could be a date"):
+        read(csv(table(sorted(DAYS.strftime("%d%m96")), 4)))

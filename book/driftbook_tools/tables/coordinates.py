@@ -46,8 +46,8 @@ def _is_label(column: Column, values: Array, is_first: bool, spare: int | None) 
     counts = is_whole and len(values) > 2 and (rises or all(steps < 0))
     if is_time or (counts and TASK_NAME.fullmatch(name) and name != "k"):
         return True
-    could_count = is_first and "." not in str(column.iloc[0]) and values[0] >= 0
-    if counts and (could_count or all(abs(values - 2000) < 300)) and spare != 0:
+    could_count = counts and "." not in str(column.iloc[0]) and np.median(abs(steps)) == 1
+    if counts and ((is_first and could_count) or all(abs(values - 2000) < 300)) and spare != 0:
         fault = "which could number the tasks; head it 'task' if so, or else set dim"
         refuse(column, np.full(len(values), not _COORDINATE_NAME.fullmatch(name)), fault)
     return False

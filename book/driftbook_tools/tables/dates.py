@@ -214,11 +214,13 @@ def are_packed_dates(column: Column, values: Array) -> bool:
     cells = _with_zeros(distinct(column[known])[1])
     if all(map(_FULL_YEAR.fullmatch, cells)):
         return True
-    is_unsorted = 3 < len(cells) < 10_000 and _turns(values[known])  # else both give one order
-    for form in _SHORT_FORMATS if is_unsorted else ():
+    is_unsorted = _turns(pd.unique(values[known])) > 0
+    for form in _SHORT_FORMATS if 3 < len(cells) < 10_000 else ():
         days = np.diff(_by_format(cells, form)) / _DAY
-        is_whole_day = len(cells[0]) == len(form) == 6 and not any(np.isnan(days))
-        if is_whole_day or all((days > 0) & (days < 400)):
+        is_whole_day = len(cells[0]) == len(form) == 6 and not np.isnan(days).any()
+        if is_whole_day and form == "%y%m%d" and not is_unsorted:
+            break  # both readings give the file's order
+        if is_whole_day or (is_unsorted and all((days > 0) & (days < 400))):
             refuse(column, known, f"which could be a date; give dates (--dates) {form} or numbers")
     return False
 

@@ -44,7 +44,8 @@ def _from_table(data: bytes, dim: int | None) -> Array:
 
     is_workbook = b"[Content_Types].xml" in data  # whose cells are wrapped in far more text
     table = read_table(data, 64 * MAX_BYTES if is_workbook else MAX_BYTES, (), None, dim or 0)
-    _require_size(len(table.rows), min(int(table.rows.count(axis=1).max()), _MAX_DIM))
+    if len(table.rows) > _MAX_TASKS:
+        raise ParameterError(f"it has more than the limit of {_MAX_TASKS:,} rows")
     optima = coordinates(table, dim)
     _require_size(*optima.shape)
     for note in table.notes:

@@ -71,11 +71,7 @@ def _task_length(every: Any) -> str | float | None:
 
 def _set_missing(table: Table, missing: Any) -> None:
     """Empty the cells that hold one of these words, and tell the table of these numbers."""
-    given = {
-        fold(code)
-        for each in np.ravel([] if missing is None else missing)
-        for code in _listed(str(each))
-    }
+    given = set(map(fold, _listed(",".join(_listed(missing)))))
     figures = set(filter(re.compile(values.number_grammar()).fullmatch, given))
     table.codes, table.has_other_codes = list(map(float, figures)), "nothing-else" not in given
     if words := given - figures - {"nothing-else"}:

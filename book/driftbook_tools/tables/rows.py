@@ -10,7 +10,7 @@ from driftbook_tools.tables import cells
 from driftbook_tools.tables.cells import Column, Mask, Table, distinct, fold, refuse
 from driftbook_tools.tables.dates import DATE, holds_dates
 from driftbook_tools.tables.notes import Kind
-from driftbook_tools.tables.numbers import numbers, require_measured
+from driftbook_tools.tables.numbers import is_number, numbers, require_measured
 
 FEWEST_ROWS = 4  # in a task: two to train on and two to hold out
 SECOND_TABLE = "seems to start a second table; remove that table, or all that parts the two"
@@ -43,12 +43,12 @@ def _join_parts(table: Table, target: str) -> None:
     rows = table.rows
     named = rows[rows[target] == target] if rows[target].dtype == object else rows[:0]
     headers = named.index[((named == np.array(rows.columns, object)) | named.isna()).all(axis=1)]
-    known = rows.index[rows[target].notna()]
-    is_inside = (rows.index > known.min()) & (rows.index < known.max())
-    for place in np.flatnonzero(is_inside & (rows.count(axis=1) == 1)).tolist():
-        line, text = rows.index[place], str(rows.iloc[place].dropna().iloc[0])
-        is_apart = rows.index[place - 1] < line - 1 and not DATE.search(text)
-        if cells.WORD.search(text) and (is_apart or rows.index[place + 1] in headers):
+    for place in (1 + np.flatnonzero(rows[1:-1].count(axis=1) == 1)).tolist():
+        before, line, after = rows.index[place - 1 : place + 2]
+        text = str(rows.iloc[place].dropna().iloc[0])
+        is_apart = before < line - 1 and not DATE.search(text)
+        is_title = after in headers or (is_apart and cells.FIGURE.match(str(rows[target][after])))
+        if is_title and cells.WORD.search(text):
             raise ParameterError(f"line {line} {SECOND_TABLE}")
     table.leave_out(headers, "for repeating the header")
 
@@ -81,12 +81,13 @@ def read_target(table: Table, target: str, by: list[str]) -> Column:
     # Units may stand above the numbers, and remarks below them, but they hold no figures.
     holds_data = (known.cumsum() > 0) & (known[::-1].cumsum()[::-1] > 0)
     for place in np.flatnonzero(is_text & ~holds_data & rows[by].notna().all(axis=1))[:1000]:
-        holds_data[place] = any(cells.FIGURE.match(str(cell)) for cell in rows.iloc[place])
+        has_figure = any(is_number(c) or DATE.match(c) for c in map(str, rows.iloc[place]))
+        holds_data[place] = has_figure or bool(cells.FIGURE.match(str(column.iloc[place])))
     remedy = "correct it, or name it in missing (--missing) if it means no value"
     refuse(column, is_text & holds_data, f"which is not written like its numbers; {remedy}")
-    require_measured(column, values, table)
     table.leave_out(column.index[is_text], f"for words in place of {target!r}")
     table.leave_out(column.index[np.isnan(values) & ~is_text], f"for lacking {target!r}")
     if table.rows.empty:
         raise ParameterError("it has 0 rows of numbers")
+    require_measured(column, values, table)
     return pd.Series(values, column.index)
