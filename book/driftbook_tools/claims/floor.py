@@ -53,8 +53,9 @@ CLAIMS = [
         chapter="methods",
         verdict=Verdict.BOUND,
         remark=(
-            "It holds on the walk and under mean reversion. Agents that replay fresh samples are "
-            "outside the proof, and are only checked."
+            "The filter must be told the true drift and noise. We check it on the walk and under "
+            "mean reversion. Agents that replay fresh samples are outside the proof, and are only "
+            "checked."
         ),
         adapt=_brief,
         in_paper=False,
