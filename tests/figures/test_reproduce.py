@@ -136,18 +136,6 @@ def test_what_overflowed_in_a_browser_is_said_to_have(name, row, is_corrected):
     assert WRONG in str(verdict(native, new, resolve({})))
 
 
-@pytest.mark.parametrize(("months", "said"), [((1, 2, 3, 4), WRONG), ((1, 2, 3, 9), "periods")])
-def test_missing_periods_account_for_a_window_alone(tmp_path, months, said):
-    rows = [f"2020-{m:02}-{day:02},{day % 5},{day % 7}" for m in months for day in range(1, 21)]
-    (tmp_path / "t.csv").write_text("\n".join(["date,x,y", *rows]))
-    given = resolve({"data": tmp_path / "t.csv", "target": "y", "by": "date", "every": "month"})
-    old = records.read(LATEST / "defaults/real-refits.json")
-    for name, words in (("Window(3)", said), ("JTL", WRONG)):
-        new = copy.deepcopy(old)
-        next(row for row in new["numbers"]["rows"] if row[1] == name)[4] += 1
-        assert words in str(verdict(old, new, given))
-
-
 def test_later_code_may_add_a_series_but_none_may_go_missing(one_figure):
     whole = records.read(one_figure / "loss-by-step.json") | {"commit": "new", "changed": False}
     cut = copy.deepcopy(whole) | {"commit": "old"}

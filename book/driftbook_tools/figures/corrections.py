@@ -62,14 +62,6 @@ def _reads_weather(case: Case) -> bool:
     return case.record["shipped"] == "weather" or (case.is_in("real-refits") and place == ("b", 1))
 
 
-def _counts_missing_periods(case: Case) -> bool:
-    stream, (panel, name, _) = case.parameters.stream, case.difference.series
-    if not (case.is_in("real-refits") and stream and (np.diff(stream.periods) > 1).any()):
-        return False
-    # In panel b the reader's table follows the five streams.
-    return name.startswith(("Window", "Decay")) if panel == "a" else case.difference.x == 5
-
-
 def _overflowed(case: Case) -> bool:
     (_, name, kind), rows = case.difference.series, case.record["numbers"]["rows"]
     if "matplotlib" in case.record["dependencies"]:  # which no browser has
@@ -93,9 +85,6 @@ _CORRECTIONS = (
         other_runs=True,
     ),
     Correction("0.4.0", "gaps in the stream weather were filled from its future", _reads_weather),
-    Correction(
-        "0.4.0", "a policy passed over the periods that a table lacks", _counts_missing_periods
-    ),
     Correction("0.4.0", "the 32-bit integers of a browser overflowed", _overflowed),
     Correction(
         "0.3.0",

@@ -39,7 +39,7 @@ def _parameters(record: Record, files: dict[str, Path]) -> Parameters:
             raise ParameterError(
                 f"{error}. The record is from version {printable(record.get('version'))}. How "
                 "tables are read has since been corrected, so the same file may now be read "
-                "otherwise, or refused"
+                "otherwise, or refused. `driftbook figure` draws the figure as it is now read"
             ) from None
         raise
     return parameters
