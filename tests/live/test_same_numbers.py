@@ -1,0 +1,125 @@
+"""Every figure has the same numbers in the browser's Python, which node runs here, as natively.
+
+That Python has 32-bit integers, other builds of LAPACK and of the maths library, and no Numba.
+"""
+
+import inspect
+import json
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from driftbook_tools import notebooks
+from driftbook_tools.figures.comparison import differences
+from driftbook_tools.figures.uses import parameters_of
+from driftbook_tools.live.browser import pack_stream
+from driftbook_tools.parameters.definition import resolve
+from driftbook_tools.site import runtime
+from driftbook_tools.tables.shipped import SHIPPED
+from support import need
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("same numbers")]
+
+ODD = {
+    "input_cov": (0.3 + 0.7 * np.eye(3)).tolist(),  # an eigenvalue is repeated
+    "drift_cov": [[1, 1, 0], [1, 1, 0], [0, 0, 0.5]],
+    "prior_cov": [[0.5, 0.1, 0], [0.1, 0.5, 0], [0, 0, 0]],
+    **{"noise_std": 0.7, "step_size": 0.12, "batch_size": 3, "steps": 3, "tasks": 3},
+    **{"drift": "fractional:0.7", "agent": "window:2", "agents": "itl,decay:0.2"},
+    **{"runs": 64, "seed": 2**64 - 1, "data": "cars"},  # the fewest runs that give dots
+}
+# Each takes tasks³, or some duration, past 2³¹. They are drawn as first looks, to be quick.
+SMALL = {"dim": 1, "tasks": 2, "steps": 1, "batch_size": 1, "runs": 1}
+MANY_TASKS = SMALL | {"tasks": 1300}
+SMALL_STEPS = {"step_size": 1e-6, "runs": 1}
+LONG_TASKS = SMALL | {"step_size": 2e-9, "steps": 3 * 10**9}
+# These would take minutes at so many tasks, or else they cap them.
+FEW_TASKS = {
+    *("phase-diagram", "phase-transition", "tuned-duration", "best-agent"),
+    *("memory-length", "trade-off", "best-memory", "tuned-step-size"),
+    *("floor", "your-method", "forgetting"),
+}
+NODE = """
+import { createInterface } from "node:readline";
+const [address, folder, source] = process.argv.slice(1);
+const pyodide = await (await import(address)).loadPyodide({ stdout: console.error });
+pyodide.mountNodeFS("/site", folder);
+pyodide.runPython(`
+import json, pathlib, sys, traceback
+sys.path.insert(0, "/site/packages")
+from driftbook_tools.live.browser import connect
+connect(lambda path: pathlib.Path("/site", path).read_bytes(), print)
+${source}
+def answer(line):
+    try:
+        return json.dumps(draw(**json.loads(line)))
+    except Exception:
+        return json.dumps({"error": traceback.format_exc()})
+`);
+for await (const line of createInterface(process.stdin)) console.log(pyodide.globals.get("answer")(line));
+"""
+
+
+def draw(name, cells, variables):
+    for cell in cells:
+        exec(cell, variables)
+    shown = variables["book"].figures[name]
+    return {"numbers": shown.plot.numbers(), "caption": shown.about["caption"]}
+
+
+def start_node(folder):
+    """Start the Python that `lay_out` put in a folder. It answers each line with a line."""
+    for archive in folder.glob("*.zip"):
+        shutil.unpack_archive(archive, folder / "packages")
+    (folder / "streams").mkdir(exist_ok=True)
+    for name in SHIPPED:
+        (folder / "streams" / f"{name}.bin").write_bytes(pack_stream(name))
+    arguments = (folder / "pyodide/pyodide.mjs").as_uri(), folder, inspect.getsource(draw)
+    command = ["node", "--input-type=module", "--eval", NODE, *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    need(shutil.which("npm"), "npm")
+    cache, folder, staged = (tmp_path_factory.mktemp("runtime") for _ in range(3))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runtime, "_PRECOMPILE", "")  # it would cost more than it saves
+        runtime.lay_out(runtime.fetch(cache), folder, staged)
+    with start_node(folder) as process:
+        yield process
+
+
+def cases():
+    for name in notebooks.figure_chapters():
+        used = set(parameters_of(name))
+        if "optima" in used:  # it is drawn only from a reader's file
+            continue
+        marks = [] if name in ("lag", "instability", "phase-transition") else [pytest.mark.ci_only]
+        takes_every_step = {"steps", "seed"} <= used
+        for label, values, applies in (
+            ("odd", ODD, True),
+            ("many-tasks", MANY_TASKS, "tasks" in used and name not in FEW_TASKS),
+            ("small-steps", SMALL_STEPS, "step_size" in used),
+            ("long-tasks", LONG_TASKS, used & {"step_size", "steps"} and not takes_every_step),
+        ):
+            if applies:
+                yield pytest.param(name, values, id=f"{name}-{label}", marks=marks)
+
+
+@pytest.mark.parametrize(("name", "values"), list(cases()))
+def test_a_figure_has_the_same_numbers_and_caption(node, name, values):
+    notebook, used = notebooks.notebook_of(name), parameters_of(name)
+    parameters = resolve({key: value for key, value in values.items() if key in used})
+    variables = parameters.injected(notebooks.parameters_used(notebook))
+    variables["__preview__"] = values["runs"] == 1
+    job = {"name": name, "cells": notebooks.code_cells(notebook, name), "variables": variables}
+    print(json.dumps(job), file=node.stdin, flush=True)
+    theirs = json.loads(node.stdout.readline())
+    assert "error" not in theirs, theirs["error"]
+    ours = json.loads(json.dumps(draw(**job)))
+    assert differences(theirs["numbers"], ours["numbers"]) == []
+    assert len(theirs["numbers"]["rows"]) == len(ours["numbers"]["rows"]) > 0
+    assert theirs["caption"] == ours["caption"]
