@@ -252,3 +252,11 @@ def test_a_job_past_the_limit_is_refused_before_anything_is_written(
 @pytest.mark.parametrize(("typed", "read"), [("Day-First", "day-first"), ("%d.%m.%Y", "%d.%m.%Y")])
 def test_a_format_for_dates_keeps_its_letter_case(typed, read):
     assert PARAMETERS["dates"].read("dates", typed) == read
+
+
+def test_rows_is_recorded_only_away_from_its_default():
+    usual, typed, other = (resolve(given).public() for given in ({}, {"rows": "20"}, {"rows": 9}))
+    assert "rows" not in typed
+    assert fingerprint(usual) == fingerprint(typed) != fingerprint(other)
+    with pytest.raises(ValueError, match="rows must be a whole number from 2 to"):
+        resolve({"rows": "1"})
