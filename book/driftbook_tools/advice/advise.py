@@ -28,9 +28,10 @@ class Advice(Findings):
         Each policy with its `Refit`. Agents that refit on the same rows count as one.
     left_out
         The agents that need weights, if the estimator takes none.
-    odd_task, without
-        The task, counted from 0, that sways the comparison, and the findings on the other tasks.
-        Both are None if no task does.
+    odd_task
+        The task, counted from 0, that sways the comparison; None if no task does.
+    without
+        The findings on the other tasks, if one does.
     """
 
     @property

@@ -81,9 +81,10 @@ class Stream:
         For each task, the indices of the rows that are trained on.
     scoring_rows
         The same for the rows that are scored.
-    raw_x, raw_y, scale
-        The rows in their own units, which an estimator sees, and the size of one unit of y in
-        those. They are x, y and 1, unless `read_stream` standardised the rows.
+    raw_x
+        The features that an estimator sees: x itself, or a table's in their own units.
+    raw_y
+        The same for the target, in whose units one unit of y is ``scale``.
     """
 
     scale: float = 1.0
