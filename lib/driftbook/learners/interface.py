@@ -26,7 +26,7 @@ class LearnerError(ParameterError):
     def at(self, method: Any, cause: BaseException | None = None) -> "LearnerError":
         """Point at the line of a method that raised `cause`, or else at its first."""
         if code := getattr(inspect.unwrap(method), "__code__", None):
-            frames = traceback.walk_tb(cause and cause.__traceback__)
+            frames = traceback.walk_tb(cause.__traceback__ if cause else None)
             lines = (line for frame, line in frames if frame.f_code is code)
             self.filename, self.lineno = code.co_filename, next(lines, code.co_firstlineno)
         return self
