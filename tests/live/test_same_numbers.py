@@ -33,7 +33,7 @@ ODD = {
 # Each takes tasks³, or some duration, past 2³¹. They are drawn as first looks, to be quick.
 SMALL = {"dim": 1, "tasks": 2, "steps": 1, "batch_size": 1, "runs": 1}
 MANY_TASKS = SMALL | {"tasks": 1300}
-SMALL_STEPS = {"step_size": 1e-6, "runs": 1}
+SMALL_STEPS = {"step_size": 1e-6, "prior_cov": 1, "runs": 1}
 LONG_TASKS = SMALL | {"step_size": 2e-9, "steps": 3 * 10**9}
 # These would take minutes at so many tasks, or else they cap them.
 FEW_TASKS = {
