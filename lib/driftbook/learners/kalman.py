@@ -70,7 +70,7 @@ class Kalman(ReadyMade):
             self.rounding = 1e-12 * len(self.basis) * self.cov.diagonal(axis1=1, axis2=2)
         else:
             count("the number of tasks, for this Kalman,", k, (1, len(self.mixtures)))
-            self.axes = np.hstack([share * self.basis for share in self.mixtures[k - 1]])
+            self.axes = np.kron(self.mixtures[k - 1], self.basis).astype(float)
         self.theta = self.mean @ self.axes.T
 
     def step(self, x: Array, y: Array, step_size: float) -> None:
