@@ -59,7 +59,7 @@ class Kalman(ReadyMade):
             self.basis.T @ model.matrix(name) @ self.basis for name in ("drift_cov", "prior_cov")
         )
         if self.mixtures is not None:
-            prior = np.kron(np.eye(self.mixtures.shape[1]), self.drift_cov)
+            prior = np.kron(np.eye(self.mixtures.shape[1]), self.drift_cov).astype(float)
         self.mean, self.cov = np.zeros((runs, len(prior))), np.tile(prior, (runs, 1, 1))
         self.rounding = 1e-12 * len(prior) * self.cov.diagonal(axis1=1, axis2=2)
 
@@ -70,7 +70,7 @@ class Kalman(ReadyMade):
             self.rounding = 1e-12 * len(self.basis) * self.cov.diagonal(axis1=1, axis2=2)
         else:
             count("the number of tasks, for this Kalman,", k, (1, len(self.mixtures)))
-            self.axes = np.kron(self.mixtures[k - 1], self.basis).astype(float)
+            self.axes = np.kron(self.mixtures[k - 1], self.basis)
         self.theta = self.mean @ self.axes.T
 
     def step(self, x: Array, y: Array, step_size: float) -> None:
