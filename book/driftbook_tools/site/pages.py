@@ -117,9 +117,11 @@ class Page:
             _LIVE_BUTTON.format(name) if (self._folder / "live").is_dir() else "",
             f'<div class="figure-files"><code>{name}</code> {files} '
             f'<a href="{html.escape(address)}">link</a></div>',
-            _copyable(figure["command"], "text", "figure-command"),
+            _copyable(figure["changed_command"], "text", "figure-command"),
             '<details class="figure-cite"><summary>Cite this figure</summary>',
             _copyable(bibtex, "bibtex", "figure-bibtex"),
+            "To make it as it is shown:",
+            _copyable(figure["command"], "text", "figure-remake"),
             "Its address:",
             _copyable(address, "text", "figure-address"),
             "Please cite the paper too. One entry serves all figures:",
