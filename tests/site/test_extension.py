@@ -29,11 +29,17 @@ def test_a_chapter_in_a_subfolder_has_its_files_its_anchors_and_its_services(toy
     append_text(chapter, '- An <a id="item"></a>item, and [a note](../notes.md#aside).')
     notes = '<a id="aside"></a>\n\n[An item](more/my_ch.ipynb#item), [the same](#item).\n\nSee'
     toy.replace("book/notes.md", "See", notes)
+    toy.replace("_config.yml", "book/regimes: book/survives", "book/old: book/more/my_ch")
     done = toy.run("build")
     assert done.returncode == 0, done.stderr
 
     site = toy.output / "html"
     assert not (site / "README.html").exists()
+    redirect = 'location.replace("more/my_ch.html" + location.search + location.hash)'
+    assert redirect in (site / "book/old.html").read_text()
+    assert (site / "notebooks/old.ipynb").read_text() == (
+        site / "notebooks/my_ch.ipynb"
+    ).read_text()
     assert (site / "book/notes.html").read_text().count('href="more/my_ch.html#item"') == 2
     page = (site / "book/more/my_ch.html").read_text()
     links = re.findall(r'(?:href|src|srcset)="([^"]*)"', page)

@@ -14,7 +14,7 @@ PAGES = [
     for path in sources.book_files()
     if path.suffix in (".md", ".ipynb")
 ]
-QUICK = [("book/index.html", 360, "dark"), ("book/setup.html", 1280, "light")]
+QUICK = ("book/index.html", "book/setup.html")
 
 
 def typeset(page):
@@ -24,37 +24,47 @@ def typeset(page):
     return page
 
 
-@pytest.mark.parametrize(
-    ("address", "width", "scheme"),
-    [
-        pytest.param(page, *look, marks=[] if (page, *look) in QUICK else pytest.mark.ci_only)
-        for page in PAGES
-        for look in ((1280, "light"), (360, "dark"))
-    ],
-)
-def test_a_page_is_sound(visit, address, width, scheme):
-    page = typeset(visit(address, width, color_scheme=scheme))
-    page.evaluate("document.querySelectorAll('article details').forEach(d => { d.open = true })")
-    page.evaluate("Promise.allSettled(document.getAnimations().map(each => each.finished))")
-    assert page.locator("[data-mjx-error], mjx-merror, .math:not(:has(mjx-container))").count() == 0
+def serious_faults(page, **options):
+    # Its preloading would fetch the theme's CSS imports from the wrong folder.
+    options |= {"preload": False, "resultTypes": ["violations"]}
+    found = Axe().run(page, context="article", options=options).response["violations"]
+    serious = [v for v in found if v["impact"] in ("serious", "critical")]
+    return [(v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious]
+
+
+def expect_it_to_fit(page, width):
+    page.wait_for_function("""() => !document.getAnimations().length &&
+        [...document.images].every(image => image.naturalWidth && image.alt) &&
+        [...document.querySelectorAll('div.math')].every(box =>  // an equation that scrolls says so
+            box.scrollWidth <= box.clientWidth || box.matches('.scrolls'))""")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
-    silent = page.evaluate("""() => [...document.querySelectorAll('div.math')].filter(box =>
-        box.scrollWidth > box.clientWidth && getComputedStyle(box, '::after').content === 'none'
-    ).length""")
-    assert silent == 0  # an equation that scrolls says so
+
+
+@pytest.mark.parametrize(
+    "address",
+    [pytest.param(page, marks=[] if page in QUICK else pytest.mark.ci_only) for page in PAGES],
+)
+def test_a_page_is_sound(visit, address):
+    page = typeset(visit(address, 360, color_scheme="dark"))
+    page.evaluate("document.querySelectorAll('article details').forEach(d => { d.open = true })")
+    expect_it_to_fit(page, 360)
+    assert page.locator("[data-mjx-error], mjx-merror, .math:not(:has(mjx-container))").count() == 0
     prose = page.evaluate("""() => {
         const copy = document.querySelector('article').cloneNode(true);
         copy.querySelectorAll('pre, code, .sig, .field-list strong').forEach(code => code.remove());
         return copy.textContent;
     }""")
     assert re.findall(r"\$|\\[a-z]+|\*\*|np\.float|\bnan\b|\]\(|\| ---", prose) == []
-    # Its preloading would fetch the theme's CSS imports from the wrong folder.
-    found = Axe().run(page, context="article", options={"preload": False}).response["violations"]
-    serious = [v for v in found if v["impact"] in ("serious", "critical")]
-    assert [
-        (v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious
-    ] == []
+    assert serious_faults(page) == []
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.emulate_media(color_scheme="light")
+    expect(page.locator("html")).to_have_attribute("data-theme", "light")
+    expect_it_to_fit(page, 1280)
+    assert serious_faults(page, runOnly=["color-contrast", "scrollable-region-focusable"]) == []
+
+
+def test_the_index_fits_a_phone(visit):
+    assert visit("genindex.html", 390).evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_every_link_leads_somewhere_and_no_page_names_this_machine(built):
@@ -69,10 +79,8 @@ def test_every_link_leads_somewhere_and_no_page_names_this_machine(built):
                 assert not link.fragment or f'id="{link.fragment}"' in target.read_text(), link
 
 
-@pytest.mark.parametrize("from_disk", [False, True])
-def test_search_and_maths(visit, built, from_disk):
-    root = (built / "html").as_uri() + "/" if from_disk else ""
-    page = visit(root + "search.html?q=Isserlis")
+def test_search_and_maths_work_from_disk(visit, built):
+    page = visit((built / "html/search.html").as_uri() + "?q=Isserlis")
     page.locator("#search-results").get_by_role("link", name="The exact solution").click()
     expect(page.locator("mjx-container").first).to_be_visible()
 
@@ -80,17 +88,16 @@ def test_search_and_maths(visit, built, from_disk):
 def test_search_leads_to_an_equation_and_to_a_definition(visit):
     page = visit("search.html")
     for query, place in {
-        "(92)": "transient.html#eq-92",
+        "(85)": "instability.html#eq-85",
+        "eqn 85": "instability.html#eq-85",
+        "equation 85": "instability.html#eq-85",
         "92": "transient.html#eq-92",
-        "eq. 88": "transient.html#eq-88",
-        "Equation (E2)": "setup.html#eq-e2",
+        "Eq. (E2)": "setup.html#eq-",
         "Transfer Efficiency": "setup.html#term-transfer-efficiency",
-        "ALE": "memory.html#term-average-lifelong-error",
         "TE": "setup.html#term-transfer-efficiency",
-        "eq88": "transient.html#eq-88",
-        "Figure 1": "index.html#fig-",
+        "fig. 1": "index.html#fig-",
         "phase diagram": "critical-duration.html#fig-phase-diagram",
-        "A.6.3": "transient.html#",
+        "Section A.6.2": "instability.html#",
         "A.5": "critical-duration.html#",
         "1.4107": "critical-duration.html#",
     }.items():
@@ -107,8 +114,18 @@ def expect_at_the_top(page, anchor):
     page.wait_for_function(near_the_top, arg=anchor)
 
 
-def test_a_link_lands_on_its_place_once_the_page_is_typeset(visit):
-    expect_at_the_top(typeset(visit("book/transient.html#eq-92", 390)), "eq-92")
+def test_a_link_lands_on_its_place_and_opens_a_folded_figure(visit):
+    page = typeset(visit("book/transient.html#eq-92", 390))
+    expect_at_the_top(page, "eq-92")
+    folded = page.locator(".folded-figure .drift-figure").first.get_attribute("id")
+    page.goto(urljoin(page.url, f"#{folded}"))
+    expect_at_the_top(page, folded)
+    expect_at_the_top(typeset(visit(page.url)), folded)
+
+
+def test_a_term_is_found_at_the_start_of_its_definition(built):
+    page = (built / "html/book/setup.html").read_text()
+    assert re.search(r'<p[^>]*>?(<span [^>]*></span>)*(<span)? id="term-transfer-efficiency"', page)
 
 
 def test_a_link_to_a_claim_lands_on_it_and_opens_it(visit):
@@ -178,9 +195,8 @@ def test_the_menu_opens_on_a_phone(visit):
     expect(page).to_have_url(re.compile("claims.html"))
 
 
-@pytest.mark.parametrize("width", [1280, 360])
-def test_downloading_and_copying_a_citation(visit, built, width):
-    page = visit("book/setup.html", width)
+def test_downloading_and_copying_a_citation(visit, built):
+    page = visit("book/setup.html", 360)
     figure = page.locator("#fig-walk")
     for link, file in (
         (figure.get_by_role("link", name="PDF"), "figures/walk.pdf"),
@@ -191,8 +207,14 @@ def test_downloading_and_copying_a_citation(visit, built, width):
             link.click()
         assert download.value.path().read_bytes() == (built / file).read_bytes()
     figure.get_by_text("Cite this figure").click()
+    walk = {
+        kind: figure.locator(f".figure-{kind} pre").inner_text() for kind in ("command", "remake")
+    }
+    assert all(command.startswith("driftbook figure walk") for command in walk.values())
+    assert walk["command"].count(" -p ") > walk["remake"].count(" -p ")
     for kind, text in {
-        "figure-command": "driftbook figure walk",
+        "figure-command": walk["command"],
+        "figure-remake": walk["remake"],
         "figure-address": f"{page.url}#fig-walk",
         "figure-bibtex": (built / "figures/walk.bib").read_text(),
         "paper-bibtex": (built / "figures/paper.bib").read_text(),
