@@ -20,9 +20,13 @@ from speed import hardware, table
 
 from driftbook_tools.site.pdf import QUIET_FLAGS, find_browser
 
-SLOW_CHAPTERS = ("book/real-data", "book/methods")
-CHANGES = {"step_size": "0.04", "drift_cov": "0.8", "noise_std": "0.8", "tasks": "8", "seed": "1"}
-STAGES = {"new curves": 0.25, "all, with the dots": 2, "the first, from an empty cache": 4}
+CHANGES = {
+    **{"step_size": "0.04", "drift_cov": "0.8", "noise_std": "0.8", "tasks": "8"},
+    **{"data": "cars", "seed": "1"},
+}
+LARGE = {"lag": ("tasks", "2000")}  # measured once more, with this change
+STAGES = {"the first look": 0.25, "the whole figure": 2, "the first, from an empty cache": 4}
+PATIENCE = 3  # every first look is to come within this many of the median figure's finishing times
 # Notes when the chart is next drawn, and when the view is next done.
 WATCH = """
 window.times = {};
@@ -34,10 +38,12 @@ new MutationObserver((changes) => {
   }
 }).observe(document, { subtree: true, childList: true, attributeFilter: ["data-live"] });
 """
-CHANGE = """(field, value) => {
+CHANGE = """(view, [name, value]) => {
   window.times = { began: performance.now() };
-  field.value = value;
-  field.dispatchEvent(new Event("change"));
+  const field = view.querySelector(name ? `input[name=${name}]` : "textarea");
+  if (name) field.value = value;
+  const run = new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true, bubbles: true });
+  field.dispatchEvent(name ? new Event("change") : run);
 }"""
 served = set()
 
@@ -62,32 +68,40 @@ def finished(page):
     return [(times[key] - times.get("began", 0)) / 1000 for key in ("drawn", "done")]
 
 
-def measure(browser, site, figure, scratch):
+def measure(browser, site, figure, scratch, change=None):
     """Return the seconds of the command, and then of each of the `STAGES`."""
-    name, value = max(CHANGES.items(), key=lambda pair: pair[0] in figure["used"])
-    command = driftbook("figure", figure["name"], "-p", name, value, "-o", scratch)
+    # A figure with no such parameter has its code run again.
+    change = change or next((pair for pair in CHANGES.items() if pair[0] in figure["used"]), ())
+    command = driftbook("figure", figure["name"], *(change and ("-p", *change)), "-o", scratch)
     with browser.new_context() as context:
         page = context.new_page()
         page.add_init_script(WATCH)
         page.goto(f"{site}/{figure['page']}.html?live={figure['name']}")
         first = finished(page)[1]
-        page.locator(f".live input[name={name}]").evaluate(CHANGE, value)
+        page.locator(".live").evaluate(CHANGE, list(change))
         return [command, *finished(page), first]
 
 
-def report(seconds, quick, html):
-    rows = ([name, *(f"{each:.2f} s" for each in row)] for name, row in seconds.items())
-    table(["figure", "`driftbook figure`", *STAGES], rows)
+def report(seconds, large, html):
+    usual, finish = seconds.values(), median(row[2] for row in seconds.values())
+    ratios = {name: row[1] / finish for name, row in (seconds | large).items()}
+    rows = (
+        [name, *(f"{each:.2f} s" for each in row), f"{ratios[name]:.1f}"]
+        for name, row in (seconds | large).items()
+    )
+    table(["figure", "`driftbook figure`", *STAGES, "first look / median whole"], rows)
+    late = ", ".join(name for name, ratio in ratios.items() if ratio > PATIENCE) or "none"
+    print(f"First looks later than {PATIENCE} × {finish:.2f} s: {late}.\n")
     rows = (
         [
             stage,
-            f"{median(row[n] for row in quick):.2f} s",
-            f"{median(row[n] / row[0] for row in quick):.2f}",
+            f"{median(row[n] for row in usual):.2f} s",
+            f"{median(row[n] / row[0] for row in usual):.2f}",
             str(target),
         ]
         for n, (stage, target) in enumerate(STAGES.items(), 1)
     )
-    table([f"medians of {len(quick)} figures", "time", "over the command's", "target"], rows)
+    table([f"medians of {len(usual)} figures", "time", "over the command's", "target"], rows)
     files = (html / path for path in served if "live" in path and (html / path).is_file())
     size = sum(len(gzip.compress(path.read_bytes(), 6)) for path in files)
     print(f"All that they downloaded, compressed: {size / 1e6:.1f} MB; the target is 15.\n")
@@ -98,17 +112,24 @@ def main(built=None, *names):
         if not built:
             driftbook("build", "--live", "-o", built := f"{scratch}/book")
         html = Path(built, "html")
-        figures = [json.loads(path.read_bytes()) for path in sorted(html.glob("live/figures/*"))]
-        if not (figures := [each for each in figures if each["name"] in names or not names]):
-            sys.exit("There are no live figures to measure: they need npm.")
+        figures = {
+            p.stem: json.loads(p.read_bytes()) for p in sorted(html.glob("live/*/figures/*"))
+        }
+        if not figures or not set(names) <= set(figures):
+            sys.exit(f"The live figures of this build are: {', '.join(figures) or 'none'}.")
+        names = names or [name for name, figure in figures.items() if "needs" not in figure]
         server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=html))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         site = f"http://127.0.0.1:{server.server_port}"
         browser = playwright.chromium.launch(executable_path=find_browser(), args=list(QUIET_FLAGS))
         print(f"{hardware()}; Chromium {browser.version}\n")
-        seconds = {each["name"]: measure(browser, site, each, scratch) for each in figures}
-        quick = [seconds[each["name"]] for each in figures if each["page"] not in SLOW_CHAPTERS]
-        report(seconds, quick, html)
+        seconds = {name: measure(browser, site, figures[name], scratch) for name in names}
+        large = {
+            f"{name}, {' = '.join(change)}": measure(browser, site, figures[name], scratch, change)
+            for name, change in LARGE.items()
+            if name in names
+        }
+        report(seconds, large, html)
 
 
 if __name__ == "__main__":
