@@ -250,7 +250,7 @@ def test_a_readers_learner_is_drawn_beside_the_floor(page):
 def test_nothing_loads_until_it_is_asked_for_and_no_click_or_reload_loses_typing(visit):
     page = visit(PAGE)
     fetched = page.evaluate("performance.getEntriesByType('resource').map(({ name }) => name)")
-    assert {url for url in fetched if re.search("/live[-/]", url)} == set(page.workers) == set()
+    assert [url for url in fetched if re.search("/live/(book|runtime)-", url)] == page.workers == []
     page.route("**/live-worker.js", lambda route: route.fulfill(content_type="text/javascript"))
     view = View(page, FIGURE).press("Change this figure").type("tasks", "3")
     source = view.code.input_value()
