@@ -15,7 +15,7 @@ from driftbook_tools import notebooks
 from driftbook_tools.figures.comparison import differences
 from driftbook_tools.figures.uses import parameters_of
 from driftbook_tools.live.browser import pack_stream
-from driftbook_tools.parameters.definition import resolve
+from driftbook_tools.parameters.definition import ROWS, resolve
 from driftbook_tools.site import runtime
 from driftbook_tools.tables.shipped import SHIPPED
 from support import need
@@ -28,12 +28,13 @@ ODD = {
     "prior_cov": [[0.5, 0.1, 0], [0.1, 0.5, 0], [0, 0, 0]],
     **{"noise_std": 0.7, "step_size": 0.12, "batch_size": 3, "steps": 3, "tasks": 3},
     **{"drift": "fractional:0.7", "agent": "window:2", "agents": "itl,decay:0.2"},
-    **{"runs": 64, "seed": 2**64 - 1, "data": "cars"},  # the fewest runs that give dots
+    **{"runs": 64, "seed": 2**64 - 1, "data": "cars", "rows": 7},  # the fewest runs that give dots
 }
-# Each takes tasks³, or some duration, past 2³¹. They are drawn as first looks, to be quick.
+# Each takes tasks³, rows³ or some duration past 2³¹. They are drawn as first looks, to be quick.
 SMALL = {"dim": 1, "tasks": 2, "steps": 1, "batch_size": 1, "runs": 1}
 MANY_TASKS = SMALL | {"tasks": 1300}
 SMALL_STEPS = {"step_size": 1e-6, "prior_cov": 1, "runs": 1}
+MANY_ROWS = SMALL | {"rows": ROWS[1]}
 LONG_TASKS = SMALL | {"step_size": 2e-9, "steps": 3 * 10**9}
 # These would take minutes at so many tasks, or else they cap them.
 FEW_TASKS = {
@@ -58,7 +59,8 @@ def answer(line):
     except Exception:
         return json.dumps({"error": traceback.format_exc()})
 `);
-for await (const line of createInterface(process.stdin)) console.log(pyodide.globals.get("answer")(line));
+const answer = pyodide.globals.get("answer");
+for await (const line of createInterface(process.stdin)) console.log(answer(line));
 """
 
 
@@ -103,6 +105,7 @@ def cases():
             ("odd", ODD, True),
             ("many-tasks", MANY_TASKS, "tasks" in used and name not in FEW_TASKS),
             ("small-steps", SMALL_STEPS, "step_size" in used),
+            ("many-rows", MANY_ROWS, "rows" in used and "seed" not in used),
             ("long-tasks", LONG_TASKS, used & {"step_size", "steps"} and not takes_every_step),
         ):
             if applies:

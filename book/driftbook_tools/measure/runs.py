@@ -9,11 +9,10 @@ import numpy as np
 from driftbook.exact.solver import contraction
 from driftbook.model import validation
 from driftbook.model.agents import FINETUNE, ITL, JTL, Agent, require_agent
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, require_setting
 from driftbook.model.validation import Array
 from driftbook.simulation.runs import (
     last_task_together,
-    require_setting,
     sample_optima,
     simulate_together,
     trajectories,

@@ -8,8 +8,8 @@ import numpy as np
 from driftbook.exact.geometry import half_distances
 from driftbook.model.agents import Agent, Fading, require_agent
 from driftbook.model.drift import RandomWalk
-from driftbook.model.setting import Setting
-from driftbook.model.validation import Array, count, invalid
+from driftbook.model.setting import Setting, require_setting
+from driftbook.model.validation import Array, count
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,7 @@ def refit_error(setting: Setting, agent: Agent, rows: int) -> RefitError:
     has no mean. Other weights, such as a `Decay`'s, count as ν = n/Σw² rows, and the result is
     right only to first order in 1/n: good for ν far above d, and rough as ν nears it.
     """
-    if not isinstance(setting, Setting):
-        raise invalid("setting", setting, "a Setting; for a Stream, call refit")
+    require_setting(setting, "refit")
     fading, rows, d = require_agent(agent).weights, count("rows", rows), setting.dim
     if isinstance(fading, Fading) and setting.drift == RandomWalk():
         sizes = _on_the_walk(setting.tasks, fading)

@@ -20,7 +20,7 @@ from driftbook.exact.geometry import Ensemble, GivenOptima, Offsets, accumulate
 from driftbook.exact.walk import Walk
 from driftbook.model.agents import Agent, Fading, require_agent
 from driftbook.model.drift import RandomWalk
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, require_setting
 from driftbook.model.validation import Array, finite_array, invalid, step_numbers
 
 TIE = 1e-12  # a lead below this share of the losses compared is rounding, and no win
@@ -155,12 +155,6 @@ def scored(by_task: Array, lifelong: bool) -> Array:
     return by_task.mean(axis=0) if lifelong else by_task[-1]
 
 
-def _require_setting(setting: object) -> Setting:
-    if not isinstance(setting, Setting):
-        raise invalid("setting", setting, "a Setting (for a Stream, call backtest)")
-    return setting
-
-
 def own_duration(setting: Setting) -> Array:
     """Return the setting's N, as a column of durations."""
     return np.array([[float(setting.steps)]])
@@ -179,7 +173,7 @@ class Solver:
         optima: ArrayLike | None = None,
         geometry: Geometry | None = None,
     ) -> None:
-        self.setting, self.agent = _require_setting(setting), require_agent(agent)
+        self.setting, self.agent = require_setting(setting), require_agent(agent)
         self.mode_rates, self.modes = contraction(setting)
         self.rates = setting.rates
         self.geometry = geometry or _geometry(setting, agent, optima)
@@ -192,8 +186,10 @@ class Solver:
         self._forcing = noise + replay
         self._settled_noise = noise / self.mode_rates
         self._settled_replay = replay / self.mode_rates
+        self.settled = self._settled_noise + self._settled_replay
         self.bias = self.geometry.lag_squared @ self._loss
         self.replay_noise = self._settled_replay @ self._mode_loss
+        self.instability = self.bias + self.replay_noise
 
     def start(self, steps: Array) -> Start:
         """Return how each task begins, for a column of task durations."""
@@ -243,33 +239,14 @@ class Solver:
     def summary(self, start: Start, steps: Array) -> dict[str, Array]:
         """Return every loss of `Expected` by name, with axes (task, duration) or 1 for either."""
         losses = self.losses(start, steps)
-        settled = self._settled_noise + self._settled_replay
         return losses._asdict() | {
-            "stationary": self.bias + settled @ self._mode_loss,
+            "stationary": self.bias + self.settled @ self._mode_loss,
             "bias": self.bias,
             "replay_noise": self.replay_noise,
-            "instability": self.bias + self.replay_noise,
+            "instability": self.instability,
             "past_error": self.loss_after(start, steps, past=True),
             "lifelong_error": losses.error.mean(axis=0)[None] + self.setting.noise_std**2 / 2,
         }
-
-    def solve(self) -> Expected:
-        """Return every expectation at the setting's own task duration."""
-        steps = own_duration(self.setting)
-        start = self.start(steps)
-        losses = {name: each[..., 0].T for name, each in self.summary(start, steps).items()}
-        lifelong = losses.pop("lifelong_error")[..., 0]
-        vectors = {
-            "start_offset": accumulate(start.carry**2, start.offsets.jump),
-            "start_distance": start.modes @ self.modes.T,
-            "start_excess": start.excess @ self.modes.T,
-            "stationary_variance": (self._settled_noise + self._settled_replay) @ self.modes.T,
-        }
-        return Expected(
-            lifelong_error=lifelong if lifelong.ndim else float(lifelong),
-            **losses,
-            **{name: each[..., 0, :].swapaxes(0, -2) for name, each in vectors.items()},
-        )
 
 
 class Comparison:
@@ -280,9 +257,9 @@ class Comparison:
     ) -> None:
         if require_agent(agent).restarts == require_agent(baseline).restarts:
             # The noise and the prior then cost both agents the same.
-            setting = _require_setting(setting).replace(noise_std=0, prior_cov=0)
+            setting = require_setting(setting).replace(noise_std=0, prior_cov=0)
         self.solvers = Solver(setting, agent, optima), Solver(setting, baseline, optima)
-        ours, theirs = (each.bias + each.replay_noise for each in self.solvers)
+        ours, theirs = (each.instability for each in self.solvers)
         self.instability = np.where(abs(ours - theirs) > TIE * (ours + theirs), ours - theirs, 0)
 
     def transfer(self, steps: Array) -> Array:
@@ -306,7 +283,21 @@ def expected(setting: Setting, agent: Agent, *, optima: ArrayLike | None = None)
     gives one sequence, of shape (tasks, dim), or a stack of them to solve at once. An unstable
     step size raises `UnstableError`.
     """
-    return Solver(setting, agent, optima).solve()
+    solver, steps = Solver(setting, agent, optima), own_duration(setting)
+    start = solver.start(steps)
+    losses = {name: each[..., 0].T for name, each in solver.summary(start, steps).items()}
+    lifelong = losses.pop("lifelong_error")[..., 0]
+    vectors = {
+        "start_offset": accumulate(start.carry**2, start.offsets.jump),
+        "start_distance": start.modes @ solver.modes.T,
+        "start_excess": start.excess @ solver.modes.T,
+        "stationary_variance": solver.settled @ solver.modes.T,
+    }
+    return Expected(
+        lifelong_error=lifelong if lifelong.ndim else float(lifelong),
+        **losses,
+        **{name: each[..., 0, :].swapaxes(0, -2) for name, each in vectors.items()},
+    )
 
 
 def expected_curve(

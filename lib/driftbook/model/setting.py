@@ -205,3 +205,10 @@ class Setting:
         """Raise `UnstableError` unless the mean iterate converges, which asks less: ηλ < 2."""
         if self.rates.max() >= 2:
             raise unstable(self.step_size, 2 / self.spectrum.curvature.max(), "the mean iterate")
+
+
+def require_setting(setting: object, on_a_stream: str = "backtest") -> Setting:
+    """Return `setting`, if it is one. Otherwise say what to call `on_a_stream`."""
+    if not isinstance(setting, Setting):
+        raise invalid("setting", setting, f"a Setting; for a Stream, call {on_a_stream}")
+    return setting

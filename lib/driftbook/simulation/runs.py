@@ -9,18 +9,11 @@ from numpy.typing import ArrayLike
 
 from driftbook.learners.interface import Learner, replay_of
 from driftbook.model.agents import Agent
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, require_setting
 from driftbook.model.validation import Array, count, finite_array, invalid, step_numbers
 from driftbook.simulation import gaussian
 from driftbook.simulation.plain import Block
 from driftbook.simulation.runner import Advance, Runner, transformed
-
-
-def require_setting(setting: object) -> Setting:
-    """Return `setting`, if it is one."""
-    if not isinstance(setting, Setting):
-        raise invalid("setting", setting, "a Setting; for a Stream, call backtest with runs")
-    return setting
 
 
 def standard_error(samples: Array) -> Array:
@@ -75,7 +68,7 @@ def simulate(
     A `Learner` meets those too. It runs in NumPy on one thread, needs sampled gradients, and raises
     `DivergedError` if its weights blow up. What it draws from its own `rng` depends on `runs`.
     """
-    require_setting(setting)
+    require_setting(setting, "backtest with runs")
     if isinstance(agent, Learner):
         source = gaussian.GaussianSource(setting, agent, runs, seed, optima, first_run)
         return Simulated(*gaussian.errors(agent, source))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from driftbook.model.drift import square_root
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, require_setting
 from driftbook.model.validation import count, invalid
-from driftbook.simulation.runs import require_setting, sample_optima
+from driftbook.simulation.runs import sample_optima
 from driftbook.streams.stream import Stream
 
 MAX_NUMBERS = 5 * 10**7  # 400 MB, and a few times that while the stream is made
