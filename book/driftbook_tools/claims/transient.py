@@ -110,6 +110,25 @@ CLAIMS = [
         cases=(REFERENCE.replace(dim=20, batch_size=1),),
     ),
     _claim(
+        "jtl-transient",
+        "(88), for JTL",
+        "JTL's transient, too, is proportional to the energy of its initial error.",
+        _transient_of(JTL),
+        verdict=Verdict.OTHER_READING,
+        reading=Reading(
+            "a loss on the replay mixture",
+            (ILL_CONDITIONED.replace(gradient="population"),),
+            _transient_on_the_mixture,
+        ),
+        remark="If JTL is scored on the mixture of tasks that it replays, (88) holds just as it "
+        r"does for ITL: with our $\xi_N$, it is exact for population gradients. This book scores "
+        "JTL on the current task, as (79) does. That adds [a cross term](transient.ipynb#eq-e13), "
+        "which does not fade as $k$ grows.",
+        reconstructed=True,
+        cases=(REFERENCE,),
+        correction=lambda s: printed_transient(s, JTL) + expected(s, JTL).cross[-1],
+    ),
+    _claim(
         "itl-initial-energy",
         "(89)",
         "ITL's initial error grows with the distance that the walk has covered.",
@@ -213,25 +232,6 @@ CLAIMS = [
         topic="the order 1/k",
         reconstructed=True,
         **for_large_k("It holds for the mean weights at large $k$; their jitter grows."),
-    ),
-    _claim(
-        "jtl-transient",
-        "(88), for JTL",
-        "JTL's transient, too, is proportional to the energy of its initial error.",
-        _transient_of(JTL),
-        verdict=Verdict.OTHER_READING,
-        reading=Reading(
-            "a loss on the replay mixture",
-            (ILL_CONDITIONED.replace(gradient="population"),),
-            _transient_on_the_mixture,
-        ),
-        remark="If JTL is scored on the mixture of tasks that it replays, (88) holds just as it "
-        r"does for ITL: with our $\xi_N$, it is exact for population gradients. This book scores "
-        "JTL on the current task, as (79) does. That adds [a cross term](transient.ipynb#eq-e13), "
-        "which does not fade as $k$ grows.",
-        reconstructed=True,
-        cases=(REFERENCE,),
-        correction=lambda s: printed_transient(s, JTL) + expected(s, JTL).cross[-1],
     ),
     _claim(
         "cross-term",
