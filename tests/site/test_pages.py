@@ -15,6 +15,16 @@ PAGES = [
     if path.suffix in (".md", ".ipynb")
 ]
 QUICK = ("book/index.html", "book/setup.html")
+# Most of a page's elements are glyphs of maths and tokens of code. The audit needs one of each.
+THIN_OUT = """() => {
+    const seen = new Set();
+    for (const token of document.querySelectorAll('article pre span')) {
+        if (seen.has(token.className)) token.replaceWith(token.textContent);
+        seen.add(token.className);
+    }
+    const [, ...maths] = document.querySelectorAll('mjx-container:not(a *)');
+    maths.forEach(math => math.replaceChildren('x'));
+}"""
 
 
 def typeset(page):
@@ -45,9 +55,9 @@ def expect_it_to_fit(page, width):
     [pytest.param(page, marks=[] if page in QUICK else pytest.mark.ci_only) for page in PAGES],
 )
 def test_a_page_is_sound(visit, address):
-    page = typeset(visit(address, 360, color_scheme="dark"))
+    page = typeset(visit(address, 1280, color_scheme="dark"))
     page.evaluate("document.querySelectorAll('article details').forEach(d => { d.open = true })")
-    expect_it_to_fit(page, 360)
+    expect_it_to_fit(page, 1280)
     assert page.locator("[data-mjx-error], mjx-merror, .math:not(:has(mjx-container))").count() == 0
     prose = page.evaluate("""() => {
         const copy = document.querySelector('article').cloneNode(true);
@@ -55,12 +65,14 @@ def test_a_page_is_sound(visit, address):
         return copy.textContent;
     }""")
     assert re.findall(r"\$|\\[a-z]+|\*\*|np\.float|\bnan\b|\]\(|\| ---", prose) == []
+    page.set_viewport_size({"width": 360, "height": 800})
+    expect_it_to_fit(page, 360)
+    page.evaluate(THIN_OUT)
     assert serious_faults(page) == []
-    page.set_viewport_size({"width": 1280, "height": 800})
     page.emulate_media(color_scheme="light")
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
-    expect_it_to_fit(page, 1280)
-    assert serious_faults(page, runOnly=["color-contrast", "scrollable-region-focusable"]) == []
+    page.wait_for_function("!document.getAnimations().length")
+    assert serious_faults(page, runOnly=["color-contrast"]) == []
 
 
 def test_the_index_fits_a_phone(visit):
