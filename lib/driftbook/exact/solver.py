@@ -10,7 +10,7 @@ D is symmetric, so in its eigenbasis (the *modes*) every sum over steps is geome
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -286,7 +286,7 @@ def expected(setting: Setting, agent: Agent, *, optima: ArrayLike | None = None)
     solver, steps = Solver(setting, agent, optima), own_duration(setting)
     start = solver.start(steps)
     losses = {name: each[..., 0].T for name, each in solver.summary(start, steps).items()}
-    lifelong = losses.pop("lifelong_error")[..., 0]
+    lifelong: Any = losses.pop("lifelong_error")[..., 0]
     vectors = {
         "start_offset": accumulate(start.carry**2, start.offsets.jump),
         "start_distance": start.modes @ solver.modes.T,
