@@ -30,7 +30,7 @@ jobs:
       - run: make book
       # Without its runtime the book still builds, but a release could never gain it later.
       - name: Require the live figures
-        run: test -f _build/html/live/book-*/driftbook.zip
+        run: ls _build/html/live/book-*/driftbook.zip
       - name: Push the site to gh-pages
         run: |
           pages="$RUNNER_TEMP/pages"
