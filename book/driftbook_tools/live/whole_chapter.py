@@ -41,17 +41,15 @@ def _parts(chapter: dict[str, Any], typed: list[list[str]]) -> Iterator[Reply]:
     others = {name: value for name, value in stated.items() if name not in names}
     yield {"taken": prose.plain(prose.assignments(taken)), "others": list(others)}
 
-    variables, lost = parameters.injected(names) | {"__name__": "__main__"}, dict[str, str]()
-    told = 0
+    variables: dict[str, Any] = parameters.injected(names) | {"__name__": "__main__"}
+    lost, told = dict[str, str](), 0
     for cell in chapter["cells"]:
-        part = _run(cell, variables, lost) | {"cell": cell["number"], "figures": {}}
+        part: Reply = _run(cell, variables, lost) | {"cell": cell["number"], "figures": {}}
         book = variables.get("book")
-        said = [book.ran_with, *book.said] if book else []
+        said, drawn = ([book.ran_with, *book.said], book.figures) if book else ([], {})
         part["said"], told = said[told:], len(said)
-        for name in (
-            book.figures.keys() & cell["figures"] & chapter["figures"].keys() if book else ()
-        ):
-            figure, shown = chapter["figures"][name], book.figures[name]
+        for name in drawn.keys() & cell["figures"] & chapter["figures"].keys():
+            figure, shown = chapter["figures"][name], drawn[name]
             sources = [each["source"] for each in figure["cells"]]
             note = prose.plain(footnotes.on_given(shown.about, taken, ()))
             part["figures"][name] = finished(figure, shown, sources, False) | {"notes": [note]}
