@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from driftbook.exact.solver import forcing
 from driftbook.model.setting import Setting
 from driftbook.model.validation import count
 from driftbook_tools.claims import statistics
@@ -78,7 +77,7 @@ def differences(setting: Setting, base: Setting) -> dict[str, Any]:
 def _rounding(setting: Setting, unit: str) -> float:
     """Return the size below which a value of this unit is indistinguishable from zero."""
     _, curvature, drift, prior = setting.spectrum
-    label_noise = forcing(setting, np.zeros(setting.dim)) / setting.rates
+    label_noise = setting.step_size * setting.noise_std**2 / setting.batch_size
     distance = setting.tasks * drift + prior + label_noise
     return 1e-13 * {"loss": curvature @ distance, "distance": distance.sum(), "pure": 1}[unit]
 

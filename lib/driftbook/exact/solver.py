@@ -117,11 +117,6 @@ def _sampled_contraction(rates_as_bytes: bytes, batch_size: int) -> tuple[Array,
     return values.clip(1e-16 * diagonal.min(), 1), vectors[np.argsort(order)]
 
 
-def forcing(setting: Setting, scatter: Array) -> Array:
-    """Return f, the variance that one step adds: label noise, and tasks that disagree."""
-    return _noise_forcing(setting) + _replay_forcing(setting, scatter)
-
-
 def _noise_forcing(setting: Setting) -> Array:
     return setting.step_size * setting.noise_std**2 / setting.batch_size * setting.rates
 
