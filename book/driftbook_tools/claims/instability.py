@@ -57,7 +57,7 @@ def first_order_noise(setting: Setting, spread: Array) -> float:
     traces = curvature**2 @ spread
     if setting.gradient == "sampled":
         traces = 2 * traces + curvature.sum() * curvature @ spread
-    return setting.step_size / (4 * setting.batch_size) * traces
+    return setting.step_size / (4 * setting.batch_size) * float(traces)
 
 
 def _first_order_noise(setting: Setting) -> float:

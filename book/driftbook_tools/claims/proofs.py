@@ -45,7 +45,7 @@ def mean(polynomial: Any, covariance: Any) -> Any:
     generating = sp.exp(x.dot(_rational(covariance) * x) / 2)
     terms = sp.Poly(polynomial, *x).terms()
     moments = (size * generating.diff(*zip(x, powers, strict=True)) for powers, size in terms)
-    return sum(moments).xreplace(dict.fromkeys(x, 0))
+    return sp.Add(*moments).xreplace(dict.fromkeys(x, 0))
 
 
 def is_coded(formula: Any, function: Any, **changes: Any) -> bool:

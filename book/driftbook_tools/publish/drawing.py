@@ -160,7 +160,7 @@ class Drawing:
 
     def _legend(self, width: float, entries: list[Layer]) -> Legend:
         """Add the legend, in as many columns as fit."""
-        key = [tuple(Line2D([], [], **look) for look in each["looks"]) for each in entries]
+        key: Any = [tuple(Line2D([], [], **look) for look in each["looks"]) for each in entries]
         letters = int(_LETTERS_AN_INCH * (width - 0.5))
         texts = [textwrap.fill(each["text"], letters) for each in entries]
         for columns in (2, 1) if len(key) == 4 else (3, 2, 1):  # four look ragged in three
