@@ -149,12 +149,12 @@ def test_a_downloaded_notebook_runs_and_draws_the_same_numbers(chapter, tmp_path
     monkeypatch.chdir(tmp_path)
     namespace = {}
     for cell in notebooks.read(LATEST / f"notebooks/{chapter}.ipynb")["cells"]:
-        if "on_streams" not in cell["source"]:  # the retired figure of `methods`, and its text
-            exec(cell["source"], namespace)
+        exec(cell["source"], namespace)
         if "parameters" in notebooks.tags(cell):
             namespace["runs"] = FIGURE_RUNS  # more would only sharpen the checks
     assert namespace["book"].figures or chapter == "claims"
     for figure, shown in namespace["book"].figures.items():
-        if figure not in ("floor", "your-method"):  # whose Kalman filter was told another drift
+        # The first two relied on a Kalman filter that took on any setting's drift.
+        if figure not in ("floor", "your-method", *corrections.RETIRED):
             cited = records.read(LATEST / f"records/defaults/{figure}.json")
             assert uncorrected(cited, shown.plot.numbers()) == []
