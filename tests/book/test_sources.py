@@ -190,7 +190,7 @@ def test_every_figure_defines_all_that_it_uses(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["book/manual/library.md", "README.md"])
+@pytest.mark.parametrize("page", ["book/manual/library.md", "README.md", "CHANGELOG.md"])
 def test_the_examples_in_the_docs_run(page):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert blocks
