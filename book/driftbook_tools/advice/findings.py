@@ -70,5 +70,5 @@ class Findings:
 
     @property
     def expected_rmse(self) -> float:
-        """The error to expect: the root mean square of `recent_errors`."""
+        """The error to expect, which is the root mean square of `recent_errors`."""
         return float(np.sqrt(np.mean(self.recent_errors**2)))
