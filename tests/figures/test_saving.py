@@ -92,4 +92,4 @@ def test_a_downloaded_notebook_under_plain_papermill(tmp_path, command):
 
     (line,) = (text for each in outputs if "ran with" in (text := each.get("text/markdown", "")))
     assert "d = 2," in line
-    assert "B = 1, K = 1 in `lms-theory`" in line
+    assert f"B = 1, K = 1 in “{records.read(tmp_path / 'kept/lms-theory.json')['title']}”" in line
