@@ -177,7 +177,7 @@ export class LiveView {
     this.root.classList.add("live-stale");
     this.files.clear();
     const isRough = this.figure.preview > 1; // it has no exact curves to show first, only a few runs
-    const [first, second] = isRough ? ["Taking a first look", "A rough first look. Running in full"] : ["Solving", "Simulating"];
+    const [first, second] = isRough ? ["Taking a first look", "A rough first look. Running in full"] : ["Solving", this.figure.used.includes("runs") ? "Simulating" : "Solving in full"];
     this.enter("running", `${this.figure.preview ? first : "Running"}…`);
     python.abandon();
     try {

@@ -39,7 +39,8 @@ def test_the_curves_that_come_first_are_those_that_stay(built):
 
     need(shutil.which("npm"), "npm")
     figures = [json.loads(path.read_bytes()) for path in built.glob("html/live/*/figures/*")]
-    figures = [figure for figure in figures if figure["preview"] == 1]
+    # One that asks `is_preview` may leave some of its points for later.
+    figures = [f for f in figures if f["preview"] == 1 and "is_preview" not in str(f["cells"])]
     assert len(figures) > 10
     for figure in figures:
         typed = [pair for pair in QUICK if pair[0] in figure["used"]]
