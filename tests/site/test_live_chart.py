@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 import driftbook as db
+from driftbook_tools import notebooks
 from driftbook_tools.citing import records
 from driftbook_tools.publish import Plot, style
 from driftbook_tools.site import runtime
@@ -110,6 +111,18 @@ def test_the_axes_and_the_legend_are_matplotlibs(draw):
     plot.finish()
     legend = [text.get_text() for text in plot.figure.legends[0].get_texts()]
     assert pictures[-1].locator("text").all_text_contents() == legend
+
+
+@pytest.mark.ci_only
+@pytest.mark.parametrize("name", sorted(notebooks.figure_chapters().keys() - {"your-optima"}))
+def test_every_figure_of_the_book_can_be_drawn(draw, name):
+    variables = {"dim": 2, "tasks": 3, "steps": 3, "runs": 64, "data": "cars", "__preview__": True}
+    for cell in notebooks.code_cells(notebooks.notebook_of(name), name):
+        exec(cell, variables)
+    plot = variables["book"].figures[name].plot
+    pictures = draw(plot).locator("#chart svg[viewBox]")
+    assert pictures.count() >= len(plot.panels)
+    assert "NaN" not in "".join(pictures.evaluate_all("all => all.map((svg) => svg.outerHTML)"))
 
 
 def test_a_symmetric_logarithmic_axis_is_matplotlibs_and_keeps_its_ticks(draw):
