@@ -21,11 +21,8 @@ from driftbook.simulation.runs import simulate, simulate_together, standard_erro
 
 _SETTLED = 45.0  # after this many time constants, a transient is below rounding
 _LONGEST_ALTERNATION = 10**6
-_STEP_SIZES_AT_ONCE, _SOLVED_AT_ONCE, _AGENTS_AT_ONCE = (
-    8,
-    32,
-    4,
-)  # in a sweep; more would gain little
+# In one tile of a sweep; more would gain little.
+_STEP_SIZES_AT_ONCE, _SOLVED_AT_ONCE, _AGENTS_AT_ONCE = 8, 32, 4
 _NUMBERS_AT_ONCE = 2**24
 _ERRORS = ("error", "past_error", "lifelong_error")
 _PARTS = ("stationary", "transient", "bias", "cross", "instability", "replay_noise")
