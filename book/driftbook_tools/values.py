@@ -1,4 +1,4 @@
-"""Read values as people type them. Each reader takes text, or a value that is already typed."""
+"""Read values as people type them. Each parser takes text, or a value that is already typed."""
 
 import json
 import os
@@ -146,7 +146,7 @@ def agents(name: str, value: Any) -> tuple[Agent, ...]:
 
 
 def as_json(value: Any) -> Any:
-    """Return a value as JSON holds it, in a form that its reader takes back."""
+    """Return a value as JSON holds it, in a form that its parser takes back."""
     if isinstance(value, Agent | Drift):
         return value.spelling or str(value)
     return [as_json(item) for item in value] if isinstance(value, tuple | list) else value

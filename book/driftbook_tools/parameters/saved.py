@@ -1,4 +1,4 @@
-"""Read a parameter file. Numbers stay text here, so that one reader decides what they mean."""
+"""Read a parameter file. Numbers stay text here, so that one parser decides what they mean."""
 
 import contextlib
 import json

@@ -50,10 +50,10 @@ def _join_quoted(lines: list[str], delimiter: str) -> None:
         if re.match(r"\s*#+\s|$", lines[start]):  # a comment, or the end of an earlier row
             continue
         onward = (f"{lines[n]}\n" for n in range(start, len(lines)))
-        reader, cells = csv.reader(onward, delimiter=delimiter, skipinitialspace=True), ["\n"]
+        parser, cells = csv.reader(onward, delimiter=delimiter, skipinitialspace=True), ["\n"]
         with contextlib.suppress(csv.Error):  # a cell that grew too long
-            cells = next(reader)
-        end, marks = start + reader.line_num, lines[start].count(delimiter)
+            cells = next(parser)
+        end, marks = start + parser.line_num, lines[start].count(delimiter)
         # A stray quote, such as a ditto mark, swallows the rows up to the next one.
         inside = [cell.split(delimiter) for cell in cells if "\n" in cell]
         holds_row = any(len(cell) > marks and any(map(is_number, cell[1:])) for cell in inside)
