@@ -22,7 +22,7 @@ from driftbook_tools.live import rerun, whole_chapter
 from driftbook_tools.measure import store
 from driftbook_tools.tables.shipped import SHIPPED
 
-_READER = "driftbook_tools.tables.read_stream"  # which needs pandas
+_READ_STREAM = "driftbook_tools.tables.read_stream"  # which needs pandas
 _MOST_PRINTED = 20_000  # characters
 _CURSOR_UP = "\x1b[A"
 _BAR = re.compile(r"\r(?:(.*?):)? *(\d+)%\|")
@@ -96,6 +96,6 @@ def connect(
 
     os.environ[store.FOLDER] = "/tmp"  # in memory, so that nothing is simulated twice
     signal.signal(signal.SIGINT, _interrupt)
-    reader = sys.modules[_READER] = ModuleType(_READER)
-    vars(reader)["read_stream"] = read_stream
+    stand_in = sys.modules[_READ_STREAM] = ModuleType(_READ_STREAM)
+    vars(stand_in)["read_stream"] = read_stream
     return answer

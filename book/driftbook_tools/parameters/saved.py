@@ -66,7 +66,7 @@ def _from_toml(text: str) -> Pairs:
     return list(tomllib.loads(text, parse_float=lambda digits: digits).items())
 
 
-_READERS = {".yaml": _from_yaml, ".yml": _from_yaml, ".json": _from_json, ".toml": _from_toml}
+_PARSERS = {".yaml": _from_yaml, ".yml": _from_yaml, ".json": _from_json, ".toml": _from_toml}
 
 
 def _syntax_problem(error: Exception, text: str) -> str:
@@ -99,13 +99,13 @@ def read_parameter_file(path: Path) -> dict[str, Any]:
     """Return the file's values by proper name. The path of a data file is relative to it."""
     data, text = read_bytes(path, "the parameter file", MAX_BYTES), ""
     try:
-        suffixes = [suffix for suffix in path.name.lower().split(".") if f".{suffix}" in _READERS]
+        suffixes = [suffix for suffix in path.name.lower().split(".") if f".{suffix}" in _PARSERS]
         if not suffixes:
-            raise ParameterError(f"its name must end in one of {', '.join(_READERS)}")
+            raise ParameterError(f"its name must end in one of {', '.join(_PARSERS)}")
         text = decode(data)
         if not text.strip():
             raise ParameterError("it is empty")
-        found = canonical(_READERS[f".{suffixes[-1]}"](text))
+        found = canonical(_PARSERS[f".{suffixes[-1]}"](text))
         # The parser has split lists at every comma, so look at them as they were typed.
         for key, typed in re.findall(r"\b(\w+)\W{1,8}?(\[[^:=]*)", re.sub(r"#.*", "", text)):
             values.require_decimal_points(key, typed)

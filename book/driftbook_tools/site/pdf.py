@@ -53,10 +53,10 @@ def _with_contents(page: str, numbers: dict[str, int]) -> str:
 
 def _page_numbers(pdf: Path) -> dict[str, int]:
     """Return the page on which each anchor fell."""
-    reader = PdfReader(pdf)
+    printed = PdfReader(pdf)
     return {
-        unquote(name.removeprefix("/")): (reader.get_destination_page_number(place) or 0) + 1
-        for name, place in reader.named_destinations.items()
+        unquote(name.removeprefix("/")): (printed.get_destination_page_number(place) or 0) + 1
+        for name, place in printed.named_destinations.items()
     }
 
 
