@@ -167,6 +167,13 @@ def test_too_many_features_are_refused_by_naming_runs():
         db.backtest(stream, db.JTL, **SGD)
 
 
+def test_runs_take_many_hundreds_of_features():
+    # Each task has one row, of length 1, which a step of size 1 fits exactly.
+    stream = db.Stream(np.eye(2, 800), [2, 4], [1, 2])
+    found = db.backtest(stream, db.ITL, step_size=1, steps=2, runs=2)
+    assert found.loss == pytest.approx([2**2 / 4, 4**2 / 4])
+
+
 @pytest.mark.parametrize(
     "bad", [{"step_size": 0}, {"step_size": "a"}, {"batch_size": 0.5}, {"steps": 0}, {"runs": 0}]
 )

@@ -54,8 +54,9 @@ def sandwich(left: Array, right: Array) -> Array:
     return product * scale_out[:, None]
 
 
-def _chunks(x: Array, y: Array, rows: Rows) -> Iterator[Array]:
-    size = _CHUNK_NUMBERS // packed_size(x.shape[1] + 1)
+def _chunks(x: Array, y: Array, rows: Rows, width: int) -> Iterator[Array]:
+    """Yield the rows u, few enough at a time for each to become `width` numbers."""
+    size = _CHUNK_NUMBERS // width
     for first in range(0, len(rows), size):
         chosen = rows[first : first + size]
         yield np.column_stack([x[chosen], y[chosen]])
@@ -63,13 +64,14 @@ def _chunks(x: Array, y: Array, rows: Rows) -> Iterator[Array]:
 
 def second_moments(x: Array, y: Array, tasks: list[Rows]) -> Array:
     """Return the mean of u uᵀ over each task's rows."""
-    return np.array([sum(u.T @ u for u in _chunks(x, y, rows)) / len(rows) for rows in tasks])
+    means = (sum(u.T @ u for u in _chunks(x, y, rows, x.shape[1])) / len(rows) for rows in tasks)
+    return np.array(list(means))
 
 
 def _fourth_moment(x: Array, y: Array, rows: Rows) -> Array:
     """Return the matrix that takes a packed Z to the packed mean of (uᵀZu) u uᵀ."""
     row, column, scale = _pairs(x.shape[1] + 1)
-    squares = (u[:, row] * u[:, column] for u in _chunks(x, y, rows))
+    squares = (u[:, row] * u[:, column] for u in _chunks(x, y, rows, len(row)))
     return sum(each.T @ each for each in squares) * np.outer(scale, scale) / len(rows)
 
 
