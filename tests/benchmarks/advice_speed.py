@@ -15,7 +15,6 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
 import driftbook as db
-from driftbook.questions.backtests import backtest_each
 
 AGENTS = [db.ITL, db.FINETUNE, db.Window(3), db.Window(6), db.Decay(0.5), db.JTL]
 STEP_SIZES = 0.04 / 2 ** np.arange(8)
@@ -23,7 +22,7 @@ STEP_SIZES = 0.04 / 2 ** np.arange(8)
 
 def rank_exactly(stream, steps):
     stream = db.Stream(stream.x, stream.y, stream.task, stream.held_out)  # with nothing cached
-    return [backtest_each(stream, agent, STEP_SIZES, steps=steps) for agent in AGENTS]
+    return db.sweep(stream, {"step_size": STEP_SIZES}, AGENTS, steps=steps)
 
 
 def rank_with_river(stream, steps):

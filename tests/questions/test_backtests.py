@@ -5,7 +5,6 @@ import pytest
 from sklearn.linear_model import SGDRegressor
 
 import driftbook as db
-from driftbook.questions.backtests import backtest_each
 from reference import AGENTS, TANGLED, assert_mean_is, root, weights
 
 SGD = {"step_size": 0.03, "batch_size": 3, "steps": 13}
@@ -133,12 +132,6 @@ def test_the_moments_of_the_iterate_score_any_rows():
         (u @ z * u).sum(axis=1).mean() / 2 for z in (result.mean_moment[2], result.end_moment[1])
     ]
     assert found == pytest.approx([result.loss[2], result.next_loss[1]], rel=1e-12)
-
-
-def test_several_step_sizes_at_once_are_each_as_alone():
-    together = backtest_each(STREAM, db.JTL, [0.05, 0.001], batch_size=2, steps=9)
-    for result, step_size in zip(together, [0.05, 0.001], strict=True):
-        np.testing.assert_allclose(scores(result), stepped(STREAM, db.JTL, step_size, 2, 9))
 
 
 def test_a_target_far_from_zero_loses_no_digits():

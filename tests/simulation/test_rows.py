@@ -69,4 +69,4 @@ def test_a_target_far_from_zero_costs_no_digits():
 def test_divergence_is_reported_where_stability_is_not_known(agent, steps, monkeypatch):
     monkeypatch.setattr(db.Stream, "is_solvable", False)
     with pytest.raises(db.DivergedError, match="step_size 5"):
-        run_stream(STREAM, agent, step_size=5, steps=steps, runs=3, seed=0)
+        run_stream(STREAM, agent, step_size=5, batch_size=1, steps=steps, runs=3, seed=0)

@@ -21,16 +21,15 @@ from driftbook.streams.stream import Stream
 _SAFE_LEVELS = 20
 
 
-def _changes(second: Array, fourth: Array, step_sizes: Array, batch_size: int) -> Array:
-    """Return, for each step size, the matrix by which a packed row Z becomes Z + Z @ change."""
+def _change(second: Array, fourth: Array, step_size: float, batch_size: int) -> Array:
+    """Return the matrix by which one step turns a packed row Z into Z + Z @ change."""
     pull = second.copy()
     pull[-1] = 0
     spread = fourth / batch_size
     spread[-len(second) :] = 0  # the last entry of a is zero
     if batch_size > 1:
         spread += sandwich(pull, pull * (1 - 1 / batch_size) / 2)
-    eta = step_sizes[:, None, None]
-    return eta * (eta * spread.T.copy() - sandwich(pull, np.eye(len(pull))).T.copy())
+    return step_size * (step_size * spread - sandwich(pull, np.eye(len(pull)))).T.copy()
 
 
 class _Level(NamedTuple):
@@ -57,44 +56,45 @@ def _advance(change: Array, state: Array, levels: list[_Level]) -> tuple[Array, 
 
     The operator is kept as its difference from the identity, which would round small steps away.
     """
-    count, size = state.shape[1:]
+    count, size = state.shape
     rounding = 1e-14 * abs(change).max()
     # At each level `change` spans twice as many steps, and `leap` sums the states over that many.
     # One product doubles both, so they share an array.
-    doubling = np.concatenate([state, change], axis=1)
-    leap, change = doubling[:, :count], doubling[:, count:]
-    found = np.concatenate([np.zeros_like(state), state], axis=1)
+    doubling = np.concatenate([state, change])
+    leap, change = doubling[:count], doubling[count:]
+    found = np.concatenate([np.zeros_like(state), state])
     twice, end = 2 * np.eye(size), count + size
     for number, level in enumerate(levels):
         if number:
-            going = doubling[:, level.first : end]
+            going = doubling[level.first : end]
             doubled = going @ (change + twice)
             if number > _SAFE_LEVELS and end > count:
                 # Once all else has settled, doubling `change` only grows its rounding errors.
-                moving = abs(doubled[:, -size:] - change).max() > rounding * 2**number
+                moving = abs(doubled[-size:] - change).max() > rounding * 2**number
                 end = end if moving else count
             going[:] = doubled
         for chosen in level.moves:
             both = np.concatenate([chosen, chosen + count])
-            moved = found[:, both]
+            moved = found[both]
             moved += moved @ change
-            moved[:, : chosen.size] += leap[:, chosen]
-            found[:, both] = moved
-    return found[:, :count], found[:, count:]
+            moved[: chosen.size] += leap[chosen]
+            found[both] = moved
+    return found[:count], found[count:]
 
 
 def iterate_moments(
-    stream: Stream, agent: Agent, step_sizes: Array, batch_size: int, durations: Array
+    stream: Stream, agent: Agent, step_size: float, batch_size: int, durations: Array
 ) -> Iterator[tuple[Array, Array]]:
     """Yield, task by task, the packed Z averaged over the task's steps, and at its end.
 
-    Weights are measured from the stream's centre. Both have axes (step size, duration, entry).
+    Weights are measured from the stream's centre. Both have axes (duration, entry).
     The durations must be sorted.
     """
     moments, origin = stream.moments, np.append(stream.centre, 1)
-    start = end = np.tile(pack(np.outer(origin, origin)), (len(step_sizes), len(durations), 1))
+    stream.require_stable(agent, step_size, batch_size)
+    start = end = np.tile(pack(np.outer(origin, origin)), (len(durations), 1))
     levels = _plan(durations.astype(np.int64), start.shape[-1])
     for second, fourth in moments.mixtures(stream.replay_matrix(agent)):
-        change = _changes(second, fourth, step_sizes, batch_size)
+        change = _change(second, fourth, step_size, batch_size)
         total, end = _advance(change, start if agent.restarts else end, levels)
         yield total / durations[:, None], end

@@ -1,6 +1,5 @@
 """How an agent would have done on a stream: exactly, or by literal SGD on its rows."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +9,7 @@ from driftbook.exact.doubling import iterate_moments
 from driftbook.learners.interface import Learner
 from driftbook.model.agents import Agent, require_agent
 from driftbook.model.validation import LARGEST, SMALLEST, Array, count, invalid, real
-from driftbook.simulation.rows import run_stream
+from driftbook.simulation.rows import StreamRuns, run_stream
 from driftbook.simulation.runs import standard_error
 from driftbook.streams.moments import unpack
 from driftbook.streams.stream import Stream
@@ -80,10 +79,7 @@ def _solved(stream: Stream, mean: Array, end: Array) -> Backtest:
     )
 
 
-def _simulated(
-    stream: Stream, agent: Agent | Learner, step_size: float, **options: int
-) -> Backtest:
-    runs = run_stream(stream, agent, step_size=step_size, **options)
+def _simulated(stream: Stream, runs: StreamRuns) -> Backtest:
     lives = runs.loss.mean(axis=1)
     return Backtest(
         loss=runs.loss.mean(axis=0),
@@ -96,34 +92,6 @@ def _simulated(
         lifelong_stderr=float(standard_error(lives)),
         **_moments(stream, runs.centred_mean, runs.centred_end),
     )
-
-
-def backtest_each(
-    stream: Stream,
-    agent: Agent | Learner,
-    step_sizes: Iterable[float],
-    *,
-    batch_size: int = 1,
-    steps: int,
-    runs: int | None = None,
-    seed: int = 0,
-) -> list[Backtest]:
-    """Return a `backtest` for each step size, sooner than a loop would."""
-    if not isinstance(stream, Stream):
-        raise invalid("stream", stream, "a Stream, from driftbook.Stream or driftbook.read_stream")
-    sizes = [real("step_size", each, SMALLEST, LARGEST) for each in step_sizes]
-    sgd = {"batch_size": count("batch_size", batch_size), "steps": count("steps", steps)}
-    if not sizes:
-        return []
-    if isinstance(agent, Agent) and stream.is_solvable:
-        stream.require_stable(agent, max(sizes), sgd["batch_size"])
-    if runs is not None:
-        sgd |= {"runs": count("runs", runs), "seed": count("seed", seed)}
-        return [_simulated(stream, agent, size, **sgd) for size in sizes]
-    agent, durations = require_agent(agent), np.array([float(steps)])
-    tasks = iterate_moments(stream, agent, np.array(sizes), sgd["batch_size"], durations)
-    mean, end = np.stack(list(tasks), axis=2)[..., 0, :]
-    return [_solved(stream, *each) for each in zip(mean, end, strict=True)]
 
 
 def backtest(
@@ -145,6 +113,13 @@ def backtest(
 
     An agent's unstable step size on a solvable stream raises `UnstableError`.
     """
-    return backtest_each(
-        stream, agent, [step_size], batch_size=batch_size, steps=steps, runs=runs, seed=seed
-    )[0]
+    if not isinstance(stream, Stream):
+        raise invalid("stream", stream, "a Stream, from driftbook.Stream or driftbook.read_stream")
+    step_size = real("step_size", step_size, SMALLEST, LARGEST)
+    batch_size, steps = count("batch_size", batch_size), count("steps", steps)
+    if runs is None:
+        agent, durations = require_agent(agent), np.array([float(steps)])
+        tasks = iterate_moments(stream, agent, step_size, batch_size, durations)
+        return _solved(stream, *np.stack(list(tasks), axis=1)[..., 0, :])
+    runs = count("runs", runs)
+    return _simulated(stream, run_stream(stream, agent, step_size, batch_size, steps, runs, seed))

@@ -136,9 +136,8 @@ def _score(paths: Paths, source: RowSource) -> StreamRuns:
 def run_stream(
     stream: Stream,
     agent: Agent | Learner,
-    *,
     step_size: float,
-    batch_size: int = 1,
+    batch_size: int,
     steps: int,
     runs: int,
     seed: int,

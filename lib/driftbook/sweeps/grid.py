@@ -1,8 +1,8 @@
 """Evaluate a grid of parameters and agents, here or on any executor.
 
 A *tile* is a few cases by a few agents: cells that can share their work. Its cases differ only in
-the step size and, for exact values in a setting, the task duration. A `Learner` always has a tile
-of one cell.
+the step size and, for exact values in a setting, the task duration. A `Learner`, or a stream, has
+tiles of one cell.
 """
 
 import itertools
@@ -146,7 +146,7 @@ def sweep(
     points = (dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values()))
     cases = [as_problem(setting, optima, **fixed, **point) for point in points]
     # Number the cases so that each row differs only as a tile may.
-    shared = ["step_size"] + ["steps"] * (isinstance(setting, Setting) and not simulated)
+    shared = ["step_size"] + ["steps"] * (not simulated)
     last = [list(axes).index(name) for name in shared if name in axes]
     rows = np.moveaxis(np.arange(len(cases)).reshape(shape[:-1]), last, range(-len(last), 0))
     rows = rows.reshape(-1, math.prod(shape[axis] for axis in last))

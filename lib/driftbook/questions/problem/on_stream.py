@@ -13,11 +13,10 @@ from driftbook.learners.interface import DivergedError, Learner
 from driftbook.model.agents import Agent, require_agent
 from driftbook.model.setting import UnstableError
 from driftbook.model.validation import COUNT_LIMITS, LARGEST, SMALLEST, Array, count, invalid, real
-from driftbook.questions.backtests import Backtest, backtest, backtest_each
+from driftbook.questions.backtests import backtest
 from driftbook.simulation.rows import loss_on, run_stream, scoring_factors
 from driftbook.streams.stream import Stream
 
-_STEP_SIZES_AT_ONCE = 8  # in a sweep; more would gain little
 _LOSSES = ("loss", "next_loss", "past_loss", "lifelong_loss")
 
 
@@ -34,20 +33,14 @@ class OnStream:
         self.step_size = real("step_size", sgd.get("step_size"), SMALLEST, LARGEST)
         self.batch_size = count("batch_size", sgd.get("batch_size", 1))
         self.steps = count("steps", sgd.get("steps"))
-
-    @property
-    def sgd(self) -> dict[str, Any]:
-        """η, B and N, as keywords."""
-        return {name: getattr(self, name) for name in self.PARAMETERS}
+        self.sgd = {name: getattr(self, name) for name in self.PARAMETERS}
 
     def _losses(self, agent: Agent, durations: Array) -> Array:
         """Return the loss on each task, for each duration."""
-        stream, step_size, scoring = self.stream, self.step_size, self.stream.moments.scoring
-        stream.require_stable(require_agent(agent), step_size, self.batch_size)
-        distinct, order = np.unique(durations, return_inverse=True)
-        tasks = iterate_moments(stream, agent, np.array([step_size]), self.batch_size, distinct)
-        pairs = zip(tasks, scoring, strict=True)
-        return np.array([mean[0] @ rows / 2 for (mean, _), rows in pairs]).clip(0)[:, order]
+        agent, (distinct, order) = require_agent(agent), np.unique(durations, return_inverse=True)
+        tasks = iterate_moments(self.stream, agent, self.step_size, self.batch_size, distinct)
+        pairs = zip(tasks, self.stream.moments.scoring, strict=True)
+        return np.array([mean @ rows / 2 for (mean, _), rows in pairs]).clip(0)[:, order]
 
     def errors(self, agent: Agent, durations: Array, lifelong: bool) -> Array:
         return scored(self._losses(agent, durations), lifelong)
@@ -88,24 +81,18 @@ class OnStream:
         return _LOSSES + tuple(f"{name}_stderr" for name in _LOSSES if runs)
 
     def tile_shape(self, runs: int | None) -> tuple[int, int]:
-        return 1 if runs else _STEP_SIZES_AT_ONCE, 1
+        return 1, 1
 
     @staticmethod
     def evaluate(
         cases: "list[OnStream]", agents: list[Any], runs: int | None, seed: int, **_: Any
     ) -> Array:
-        first, sizes = cases[0], {i: case.step_size for i, case in enumerate(cases)}
-        sgd = {"batch_size": first.batch_size, "steps": first.steps, "seed": seed}
-        results: list[Backtest] = []
-        while sizes and not results:
-            try:
-                results = backtest_each(first.stream, agents[0], sizes.values(), runs=runs, **sgd)
-            except (UnstableError, DivergedError):
-                del sizes[max(sizes, key=sizes.__getitem__)]
-        tile = np.full((len(cases), 1, len(first.columns(runs))), np.nan)
-        for i, result in zip(sizes, results, strict=True):
-            means = result.loss, result.next_loss, result.past_loss, result.lifelong_loss
-            errors = result.stderr, result.next_stderr, result.past_stderr, result.lifelong_stderr
-            last = [np.append(np.nan, each)[-1] for each in (*means, *errors)]  # a next may be none
-            tile[i, 0] = last[: tile.shape[2]]
-        return tile
+        (case,), (agent,), size = cases, agents, len(OnStream.columns(runs))
+        try:
+            result = backtest(case.stream, agent, runs=runs, seed=seed, **case.sgd)
+        except (UnstableError, DivergedError):
+            return np.full(size, np.nan)
+        means = result.loss, result.next_loss, result.past_loss, result.lifelong_loss
+        errors = result.stderr, result.next_stderr, result.past_stderr, result.lifelong_stderr
+        last = [np.append(np.nan, each)[-1] for each in (*means, *errors)]  # a next may be none
+        return np.array(last[:size])
