@@ -71,16 +71,11 @@ class Drift(ABC):
 class RandomWalk(Drift):
     """The paper's drift (78): each optimum is the last plus an independent step."""
 
+    description = "a random walk"
+    recursion = Recursion(1.0)
+
     def gram(self, tasks: int) -> Array:
         return np.minimum(*_task_numbers(tasks))
-
-    @property
-    def recursion(self) -> Recursion:
-        return Recursion(1.0)
-
-    @property
-    def description(self) -> str:
-        return "a random walk"
 
 
 @dataclass(frozen=True)
@@ -111,16 +106,11 @@ class MeanReverting(Drift):
 class Trend(Drift):
     """One random step, repeated for ever: θ*ᵏ = kΔ."""
 
+    description = "a steady trend"
+    recursion = Recursion(1.0, fresh_steps=False)
+
     def gram(self, tasks: int) -> Array:
         return np.multiply(*_task_numbers(tasks))
-
-    @property
-    def recursion(self) -> Recursion:
-        return Recursion(1.0, fresh_steps=False)
-
-    @property
-    def description(self) -> str:
-        return "a steady trend"
 
 
 @dataclass(frozen=True)
