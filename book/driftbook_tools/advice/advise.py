@@ -61,18 +61,15 @@ def _policies(stream: Stream, agents: Sequence[Agent]) -> list[Agent]:
 
 def _compare(stream: Stream, policies: list[Agent], estimator: Any) -> Advice:
     refits, left_out, unit = [], [], stream.scale**2
-    with progress_bar(len(policies), "Comparing policies") as bar:
-        for agent in policies:
-            try:
-                fit = refit(stream, agent, estimator=estimator)
-            except NoWeightsError:
-                left_out.append(agent)
-                if left_out == policies:
-                    raise
-            else:
-                fit = replace(fit, loss=unit * fit.loss, baseline=unit * fit.baseline)
-                refits.append((agent, fit))
-            bar.update()
+    for agent in progress_bar("Comparing policies", policies):
+        try:
+            fit = refit(stream, agent, estimator=estimator)
+        except NoWeightsError:
+            left_out.append(agent)
+            if left_out == policies:
+                raise
+        else:
+            refits.append((agent, replace(fit, loss=unit * fit.loss, baseline=unit * fit.baseline)))
     return Advice(stream, refits, tuple(left_out))
 
 

@@ -149,11 +149,9 @@ def compare(
         tuning, scoring = partial(_unrefused, tuning), partial(_unrefused, scoring)
 
     entries = {}
-    with progress_bar(len(methods), "Tuning methods") as bar:
-        for name, candidates in methods.items():
-            listed = candidates if isinstance(candidates, Sequence) else [candidates]
-            learner, step_size = _tune(tuning, listed, edge / 4)
-            score = scoring(learner, step_size)
-            entries[name] = Entry(learner, step_size, score.loss, score)
-            bar.update()
+    for name, candidates in progress_bar("Tuning methods", methods.items()):
+        listed = candidates if isinstance(candidates, Sequence) else [candidates]
+        learner, step_size = _tune(tuning, listed, edge / 4)
+        score = scoring(learner, step_size)
+        entries[name] = Entry(learner, step_size, score.loss, score)
     return entries

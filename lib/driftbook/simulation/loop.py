@@ -84,7 +84,7 @@ def train(learner: Learner, source: Source) -> Paths:
 
 def with_progress(paths: Paths, source: Source, label: str) -> Paths:
     """Pass on the paths, under a progress bar."""
-    with progress_bar(source.tasks * source.steps, label) as bar:
+    with progress_bar(label, total=source.tasks * source.steps) as bar:
         for task, first, path in paths:
             yield task, first, path
             bar.update(len(path) - 1)

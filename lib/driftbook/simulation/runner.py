@@ -195,7 +195,7 @@ class Runner:
         if threads > 1 and steps and not self.kernels.train.signatures:
             self.kernels.train(self.rules, self.block(range(1)), 0, 0)  # Ctrl-C can stop it here
         total = (steps.stop - steps.start) * len(results)
-        with ThreadPoolExecutor(threads) as pool, progress_bar(total, "SGD") as bar:
+        with ThreadPoolExecutor(threads) as pool, progress_bar("SGD", total=total) as bar:
             try:
                 helpers = [pool.submit(serve) for _ in range(1, min(threads, len(indices)))]
                 serve()

@@ -99,12 +99,8 @@ def _estimated(stream: Stream, agent: Agent, replay: Array, estimator: Any) -> A
             f"{agent} weighs tasks unequally, and the estimator's fit takes no sample_weight; "
             "it can run ITL, a Window or JTL"
         )
-    losses = []
-    with progress_bar(len(replay), f"Refitting for {agent}") as bar:
-        for k, weights in enumerate(replay):
-            losses.append(estimators.next_loss(stream, estimator, weights, k))
-            bar.update()
-    return np.array(losses)
+    tasks = progress_bar(f"Refitting for {agent}", range(len(replay)))
+    return np.array([estimators.next_loss(stream, estimator, replay[k], k) for k in tasks])
 
 
 def refit(

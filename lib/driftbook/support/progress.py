@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
@@ -16,11 +17,9 @@ class _Bar(tqdm):  # type: ignore[type-arg]  # only its stubs are generic
 _Bar.set_lock(threading.RLock())
 
 
-def progress_bar(total: float, label: str) -> "tqdm[Any]":
-    """Return a bar for a terminal or a notebook; ``TQDM_DISABLE=1`` turns it off."""
+def progress_bar(label: str, items: Iterable[Any] | None = None, **options: Any) -> "tqdm[Any]":
+    """Return a bar over `items`, or up to a ``total``; ``TQDM_DISABLE=1`` turns it off."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    options: dict[str, Any] = {} if watched else {"disable": True}
+    options |= {} if watched else {"disable": True}
     layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-    return _Bar(
-        total=total, desc=label, delay=1, miniters=1, leave=False, bar_format=layout, **options
-    )
+    return _Bar(items, label, delay=1, miniters=1, leave=False, bar_format=layout, **options)

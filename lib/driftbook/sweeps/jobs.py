@@ -35,23 +35,17 @@ class _Portable:
 
 def run_jobs(jobs: Sequence[Callable[[], Result]], executor: Any, label: str) -> list[Result]:
     """Return each job's result, in order. `executor` is None, an Executor or a Dask client."""
+    if executor is None:
+        return [job() for job in progress_bar(label, jobs)]
     if hasattr(executor, "get_executor"):
         executor = executor.get_executor(pure=False)
-    if executor is not None and not hasattr(executor, "submit"):
+    if not hasattr(executor, "submit"):
         raise invalid("executor", executor, "a concurrent.futures.Executor or a Dask Client")
-    with progress_bar(len(jobs), label) as bar:
-        if executor is None:
-            results = []
-            for job in jobs:
-                results.append(job())
-                bar.update()
-            return results
-        futures = [executor.submit(_Portable(job)) for job in jobs]
-        try:
-            for future in as_completed(futures):
-                future.result()
-                bar.update()
-        finally:
-            for future in futures:
-                future.cancel()
+    futures = [executor.submit(_Portable(job)) for job in jobs]
+    try:
+        for future in progress_bar(label, as_completed(futures), total=len(jobs)):
+            future.result()
+    finally:
+        for future in futures:
+            future.cancel()
     return [future.result() for future in futures]
