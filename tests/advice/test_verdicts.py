@@ -7,9 +7,9 @@ from sklearn.linear_model import Ridge
 
 import driftbook as db
 from driftbook.questions.scores import is_clear
-from driftbook.questions.standings import Doubt, rank_refits
 from driftbook.streams.refit import Refit
 from driftbook_tools import notebooks
+from driftbook_tools.advice.standings import Doubt, rank_refits
 from driftbook_tools.cli.advice_numbers import as_data
 
 THREE = [db.ITL, db.FINETUNE, db.JTL]

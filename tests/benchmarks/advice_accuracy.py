@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import driftbook as db
 from driftbook.questions.scores import LEAST_LEAD
-from driftbook.questions.standings import FEWEST
+from driftbook_tools.advice.standings import FEWEST
 
 KINDS = ("plain", "plain", "outlier", "panel", "noise")
 DRIFTS = ("independent", "walk", "trend")  # only a trend gives many large gaps to find

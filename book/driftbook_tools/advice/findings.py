@@ -7,9 +7,9 @@ import numpy as np
 
 from driftbook.model.agents import Agent
 from driftbook.model.validation import Array, invalid
-from driftbook.questions.standings import Doubt, Standing, rank_refits
 from driftbook.streams.refit import Refit
 from driftbook.streams.stream import Stream
+from driftbook_tools.advice.standings import Doubt, Standing, rank_refits
 
 RECENT = 6  # tasks, on which the error to expect rests
 

@@ -8,11 +8,11 @@ import numpy as np
 from driftbook.model.agents import Agent, Decay, Fading
 from driftbook.model.validation import ParameterError
 from driftbook.questions.scores import CLEAR, LEAST_LEAD
-from driftbook.questions.standings import FAR_BEHIND, Doubt, Standing
 from driftbook.streams.estimate_drift import estimate_drift
 from driftbook.streams.stream import Stream
 from driftbook_tools.advice import suspects
 from driftbook_tools.advice.findings import RECENT, Findings
+from driftbook_tools.advice.standings import FAR_BEHIND, Doubt, Standing
 from driftbook_tools.tables.notes import Kind, Note
 from driftbook_tools.tables.table_stream import TableStream
 from driftbook_tools.words import listed, num
