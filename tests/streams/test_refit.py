@@ -124,7 +124,7 @@ class OneGuess(LinearRegression):
         ({"estimator": Ridge}, "an object with fit and predict"),
         ({"estimator": OneGuess()}, "one number for each row"),
         ({"agent": "jtl"}, "an Agent"),
-        ({"stream": db.Stream([[1.0]], [1.0], [0])}, "two tasks or more"),
+        ({"stream": db.Stream([[1.0]], [1.0], [0])}, "2 tasks or more"),
     ],
 )
 def test_what_it_cannot_fit_is_refused(options, cause):

@@ -10,7 +10,7 @@ from driftbook.model.agents import ITL, JTL, Agent, Decay, Window, require_agent
 from driftbook.model.validation import invalid
 from driftbook.streams.estimators import NoWeightsError
 from driftbook.streams.refit import Refit, refit
-from driftbook.streams.stream import Stream
+from driftbook.streams.stream import Stream, require_stream
 from driftbook.support.progress import progress_bar
 from driftbook_tools.advice import report
 from driftbook_tools.advice.findings import Findings
@@ -126,7 +126,5 @@ def advise(
     estimator
         Your own model, as `refit` takes it. By default, ridge regression.
     """
-    if not isinstance(stream, Stream) or stream.tasks < 2:
-        raise invalid("stream", stream, "a Stream of two tasks or more, as read_stream returns")
-    policies = _policies(stream, POLICIES if agents is None else agents)
+    policies = _policies(require_stream(stream, tasks=2), POLICIES if agents is None else agents)
     return _with_odd_task(_compare(stream, policies, estimator), estimator)

@@ -8,11 +8,11 @@ import numpy as np
 from driftbook.exact.doubling import iterate_moments
 from driftbook.learners.interface import Learner
 from driftbook.model.agents import Agent, require_agent
-from driftbook.model.validation import LARGEST, SMALLEST, Array, count, invalid, real
+from driftbook.model.validation import LARGEST, SMALLEST, Array, count, real
 from driftbook.simulation.rows import StreamRuns, run_stream
 from driftbook.simulation.runs import standard_error
 from driftbook.streams.moments import unpack
-from driftbook.streams.stream import Stream
+from driftbook.streams.stream import Stream, require_stream
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,7 @@ def backtest(
 
     An agent's unstable step size on a solvable stream raises `UnstableError`.
     """
-    if not isinstance(stream, Stream):
-        raise invalid("stream", stream, "a Stream, from driftbook.Stream or driftbook.read_stream")
-    step_size = real("step_size", step_size, SMALLEST, LARGEST)
+    stream, step_size = require_stream(stream), real("step_size", step_size, SMALLEST, LARGEST)
     batch_size, steps = count("batch_size", batch_size), count("steps", steps)
     if runs is None:
         agent, durations = require_agent(agent), np.array([float(steps)])

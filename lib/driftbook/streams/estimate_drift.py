@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftbook.model.validation import Array, ParameterError, invalid
-from driftbook.streams.stream import Stream
+from driftbook.model.validation import Array, ParameterError
+from driftbook.streams.moments import Rows, second_moments
+from driftbook.streams.stream import Stream, require_stream
 
 LAGS = 4  # only near tasks are compared, since few streams are a walk for long
 RIDGE = 0.001  # on standardised features; it settles what a task's rows leave open
@@ -51,23 +52,16 @@ def _standardised(x: Array) -> Array:
     return x / np.where(size > 0, size, 1)
 
 
-def _fits(stream: Stream, used: list[int]) -> tuple[Array, Array]:
+def _fits(stream: Stream, used: list[Rows]) -> tuple[Array, Array]:
     """Return the fit to each used task, less the fit to all, and the tasks' mean of x xᵀ."""
     x = _standardised(stream.x)
     # The ridge then pulls towards the pooled fit, so a target far from zero is not shrunk.
     y = stream.y - x @ np.linalg.lstsq(x, stream.y)[0]
     if np.abs(y).max() <= 1e-13 * np.abs(stream.y).max():
         y[:] = 0  # one model fits every row, and rounding is no drift
-    groups = np.split(np.argsort(stream.task, kind="stable"), np.bincount(stream.task).cumsum())
-    fits, metric = [], np.zeros((stream.dim, stream.dim))
-    for k in used:
-        rows, targets = x[groups[k]], y[groups[k]]
-        second = rows.T @ rows / len(rows)
-        fits.append(
-            np.linalg.solve(second + RIDGE * np.eye(stream.dim), targets @ rows / len(rows))
-        )
-        metric += second / len(used)
-    return np.array(fits), metric
+    moments = second_moments(x, y, used)
+    second, pull = moments[:, :-1, :-1], moments[:, :-1, -1:]
+    return np.linalg.solve(second + RIDGE * np.eye(stream.dim), pull)[..., 0], second.mean(axis=0)
 
 
 def estimate_drift(stream: Stream) -> DriftEstimate:
@@ -81,17 +75,15 @@ def estimate_drift(stream: Stream) -> DriftEstimate:
     A task is left out, as a gap, if it has at most dim + 1 rows or under a tenth of the median
     task's. `ParameterError` is raised unless three tasks remain.
     """
-    if not isinstance(stream, Stream):
-        raise invalid("stream", stream, "a Stream, as read_stream and sample_stream return")
-    rows = np.bincount(stream.task)
+    rows = np.bincount(require_stream(stream).task)
     least = max(stream.dim + 2, math.ceil(THIN * np.median(rows)))
-    used = np.flatnonzero(rows >= least).tolist()
+    used = np.flatnonzero(rows >= least)
     if len(used) < 3:
         raise ParameterError(
             f"to tell drift from noise takes three tasks of {least:,} rows or more, each fitted "
             f"alone; this stream has {len(used)}"
         )
-    fits, metric = _fits(stream, used)
+    fits, metric = _fits(stream, [each for each in stream.all_rows if len(each) >= least])
     periods = stream.periods[used]
     gaps, distances = [], []
     for lag in range(1, min(LAGS + 1, len(used))):

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from driftbook.model.agents import Agent
-from driftbook.model.validation import LARGEST, SMALLEST, Array, invalid, real
+from driftbook.model.validation import LARGEST, SMALLEST, Array, count, invalid, real
 from driftbook.streams import estimators
-from driftbook.streams.stream import Stream
+from driftbook.streams.stream import Stream, require_stream
 from driftbook.support.progress import progress_bar
 
 PENALTIES = (0.1, 0, 0.001, 0.01, 1, 10)  # the first holds until a task has been scored
@@ -40,8 +40,7 @@ def _moments(stream: Stream) -> tuple[Array, Array]:
     """Return each task's mean and covariance of (x, y), which all policies share."""
     if stream not in _MOMENTS:
         means, covariances = [], []
-        ends = np.bincount(stream.task).cumsum()[:-1]
-        for rows in np.split(np.argsort(stream.task, kind="stable"), ends):
+        for rows in stream.all_rows:
             u = np.column_stack([stream.x[rows], stream.y[rows]])
             moved = u - u[0]  # so that a constant column has no variance at all
             shift = moved.mean(axis=0)
@@ -127,10 +126,8 @@ def refit(
         plain rows, and cannot run a `Decay`. A classifier of two classes is scored on its
         probability. The losses are still in the units of ``stream.y``.
     """
-    if not isinstance(stream, Stream) or stream.tasks < 2:
-        raise invalid("stream", stream, "a Stream of two tasks or more, as read_stream returns")
-    if stream.tasks * stream.dim**2 > MAX_SIZE:
-        raise invalid("tasks × features²", stream.tasks * stream.dim**2, f"at most {MAX_SIZE:,}")
+    require_stream(stream, tasks=2)
+    count("tasks × features²", stream.tasks * stream.dim**2, (1, MAX_SIZE))
     replay = stream.replay_matrix(agent, ahead=True)
     means, covariances = _moments(stream)
     levels, rows = means[:, -1] - means[0, -1], np.bincount(stream.task)

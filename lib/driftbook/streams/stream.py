@@ -138,6 +138,11 @@ class Stream:
             )
         return np.split(rows[np.argsort(self.task[rows], kind="stable")], sizes.cumsum()[:-1])
 
+    @property
+    def all_rows(self) -> list[Rows]:
+        """For each task, the indices of its rows, held out or not."""
+        return np.split(np.argsort(self.task, kind="stable"), np.bincount(self.task).cumsum()[:-1])
+
     def __repr__(self) -> str:
         return f"<Stream: {len(self.y):,} rows, {self.dim} features, {self.tasks} tasks>"
 
@@ -218,3 +223,11 @@ class Stream:
         edge = self.max_step_size(agent, batch_size)
         if step_size * (1 + 1e-14) >= edge:
             raise unstable(step_size, edge, f"{agent} on this stream at batch_size {batch_size}")
+
+
+def require_stream(stream: object, tasks: int = 1) -> Stream:
+    """Return `stream`, if it is one, of at least so many tasks."""
+    if not isinstance(stream, Stream) or stream.tasks < tasks:
+        size = f" of {tasks} tasks or more" * (tasks > 1)
+        raise invalid("stream", stream, f"a Stream{size}, as read_stream and sample_stream return")
+    return stream
