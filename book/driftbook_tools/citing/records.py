@@ -27,7 +27,6 @@ from driftbook_tools.parameters.definition import (
 from driftbook_tools.tables.shipped import SHIPPED
 
 FORMAT = 2
-IMAGES = ("svg", "pdf", "png")
 MAX_BYTES = 64 * MEGABYTE
 NOT_THE_BOOKS = "This is not the book's figure: it was drawn by a reader's own or edited code."
 _KEY = "driftbook-record"

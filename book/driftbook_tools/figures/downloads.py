@@ -17,6 +17,7 @@ from driftbook_tools.execute.workspace import Workspace
 from driftbook_tools.figures import uses
 from driftbook_tools.figures.standalone import standalone
 from driftbook_tools.parameters.definition import Parameters
+from driftbook_tools.publish.plots import FORMATS
 
 INDEX = "index.json"
 
@@ -61,7 +62,7 @@ def make_downloads(
             name = about["name"]
             numbers = json.loads((entry / f"{name}.json").read_text(encoding="utf-8"))
             record = records.make(about, numbers, parameters, where)
-            images = {kind: (entry / f"{name}.{kind}").read_bytes() for kind in records.IMAGES}
+            images = {kind: (entry / f"{name}.{kind}").read_bytes() for kind in FORMATS}
             write_figure(record, images, chapter, executed, where, folder / "figures")
             shutil.copyfile(entry / f"{name}.narrow.svg", folder / "narrow" / f"{name}.svg")
             change = uses.change_to_try(record, uses.parameters_of(name, executed))

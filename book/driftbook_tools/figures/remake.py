@@ -15,6 +15,7 @@ from driftbook_tools.messages import report
 from driftbook_tools.parameters.definition import Parameters
 from driftbook_tools.parameters.limits import require_within_limits
 from driftbook_tools.publish import style
+from driftbook_tools.publish.plots import FORMATS
 
 _AN_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}  # TeX's point, as \the\columnwidth has it
 
@@ -50,7 +51,7 @@ def make_figure(
     with open_workspace(folder.parent) as workspace:
         shown = run_figure(figure, parameters)
         shown.plot.width = width or shown.plot.width
-        images = {suffix: shown.plot.image(suffix) for suffix in records.IMAGES}
+        images = {suffix: shown.plot.image(suffix) for suffix in FORMATS}
         record = shown.record(where, own_code=False)
         staged = workspace.scratch()
         chapter = notebooks.figure_chapters()[figure]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.model.validation import Array, ParameterError
+from driftbook.simulation.runs import standard_error
 from driftbook_tools import words
 from driftbook_tools.publish import prose, style
 
@@ -212,9 +213,7 @@ class Panel:
         if not (runs and self._plot.dots):
             return
         mean = _flat([each.mean() for each in runs])
-        stderr = _flat(
-            [each.std(ddof=1) / len(each) ** 0.5 if len(each) > 1 else np.nan for each in runs]
-        )
+        stderr = _flat([standard_error(each) for each in runs])
         entry = self._record(name, kind, legend or "", xs, mean, stderr, ending=f", {kind}")
         self._line(xs, mean, entry, style.look(kind, colour), stderr, offset)
         self._drawn["x"] += xs.tolist()  # not y: a mean that strays below 0 leaves a log axis be

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from driftbook_tools import sources
-from driftbook_tools.citing import citation, records
+from driftbook_tools.citing import citation
 from driftbook_tools.execute.dependencies import site_dependencies
 from driftbook_tools.execute.manifest import is_current
 from driftbook_tools.execute.workspace import Workspace, open_workspace
@@ -65,8 +65,7 @@ def build(parameters: Parameters, output: Path, *, live: bool = False) -> Path:
     with open_workspace(output) as workspace:
         workspace.require_free("html", ["index.html"])
         archives = _live_runtime(workspace) if live else {}
-        made_from = [site_dependencies(parameters), revision, records.dependencies()]
-        key = content_key([made_from, list(archives)])
+        key = content_key([site_dependencies(parameters), revision, list(archives)])
         if all(is_current(output / name, key) for name in ("html", "figures", "notebooks")):
             report("Nothing to execute. The site is up to date.")
         else:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from driftbook.model.validation import Array, invalid
-from driftbook.streams.blocks import Rows
+from driftbook.streams.moments import Rows
 from driftbook_tools.tables.cells import MISSING, Column, Mask, distinct, refuse
 
 # The formats of a day as `_respelt` gives it: those that any order allows, and each order's own.

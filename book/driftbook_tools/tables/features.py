@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from driftbook.model.validation import SMALLEST, Array, ParameterError
-from driftbook.streams.blocks import Rows
+from driftbook.streams.moments import Rows
 from driftbook_tools.tables import cells
 from driftbook_tools.tables.cells import Column, Table, distinct, fold
 from driftbook_tools.tables.dates import holds_dates

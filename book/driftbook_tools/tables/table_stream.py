@@ -1,6 +1,6 @@
 """A stream that knows the table that it came from. It needs no pandas."""
 
-from driftbook.streams.blocks import Rows
+from driftbook.streams.moments import Rows
 from driftbook.streams.stream import Stream
 from driftbook_tools.tables.notes import Note
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from driftbook.model.validation import COUNT_LIMITS, Array, ParameterError, invalid
-from driftbook.streams.blocks import Rows
+from driftbook.streams.moments import Rows
 from driftbook_tools.tables import dates
 from driftbook_tools.tables.cells import UNCOMPUTED, Column, Table, distinct, fold, refuse
 from driftbook_tools.tables.labels import rank_labels

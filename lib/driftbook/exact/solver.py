@@ -21,7 +21,7 @@ from driftbook.exact.walk import Walk
 from driftbook.model.agents import Agent, Fading, require_agent
 from driftbook.model.drift import RandomWalk
 from driftbook.model.setting import Setting, require_setting
-from driftbook.model.validation import Array, finite_array, invalid, step_numbers
+from driftbook.model.validation import Array, optima_array, step_numbers
 
 TIE = 1e-12  # a lead below this share of the losses compared is rounding, and no win
 _CHUNK_NUMBERS = 2**20
@@ -133,12 +133,7 @@ def _geometry(setting: Setting, agent: Agent, optima: ArrayLike | None) -> Geome
         if type(setting.drift) is RandomWalk and isinstance(agent.weights, Fading):
             return Walk(setting, agent, agent.weights)
         return Ensemble(setting, agent)
-    shape = (setting.tasks, setting.dim)
-    allowed = f"an array of shape (tasks, dim) = {shape}, or a stack of such arrays"
-    given = finite_array("optima", optima, allowed)
-    if given.shape[-2:] != shape or given.ndim > 3:
-        raise invalid("optima", f"shape {given.shape}", allowed)
-    return GivenOptima(setting, agent, given)
+    return GivenOptima(setting, agent, optima_array(optima, setting.tasks, setting.dim, stack=True))
 
 
 def _rotate(array: Array, matrix: Array) -> Array:

@@ -124,11 +124,11 @@ def covariance(name: str, value: Any, *, definite: bool) -> Covariance:
     return tuple(array.tolist()) if array.ndim == 1 else tuple(map(tuple, array.tolist()))
 
 
-def optima_array(optima: Any, tasks: int, dim: int) -> Array:
-    """Return one given sequence of optima, of shape (tasks, dim)."""
-    allowed = f"an array of shape (tasks, dim) = ({tasks}, {dim})"
+def optima_array(optima: Any, tasks: int, dim: int, *, stack: bool = False) -> Array:
+    """Return one given sequence of optima, of shape (tasks, dim), or else a `stack` of them."""
+    allowed = f"an array of shape (tasks, dim) = {tasks, dim}" + ", or a stack of those" * stack
     array = finite_array("optima", optima, allowed)
-    if array.shape != (tasks, dim):
+    if array.shape[-2:] != (tasks, dim) or array.ndim > 2 + stack:
         raise invalid("optima", f"shape {array.shape}", allowed)
     return array
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from driftbook.model.validation import Array
 from driftbook.questions.backtests import Backtest
-from driftbook.streams.blocks import Rows, tuning_and_scoring_blocks
+from driftbook.streams.blocks import tuning_and_scoring_blocks
+from driftbook.streams.moments import Rows
 from driftbook.streams.stream import Stream
 
 CLEAR = 2.5  # standard errors: more than two, since few blocks estimate them

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftbook.model.validation import ParameterError
-from driftbook.streams.moments import Rows as Rows
+from driftbook.streams.moments import Rows
 from driftbook.streams.stream import Stream
 
 MOST_BLOCKS = 16  # in a task: eight to train on, four to tune on and four to score
