@@ -4,12 +4,12 @@ import collections
 import functools
 import itertools
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, as_dict
 from driftbook.model.validation import count
 from driftbook_tools.claims import statistics
 from driftbook_tools.claims.model import Check, Claim, Condition, Identity, Proof, Quantity, Verdict
@@ -66,12 +66,6 @@ class Outcome:
             return "failed"
         undecided = any(row.status == "inconclusive" for row in self.rows)
         return "inconclusive" if undecided else "passed"
-
-
-def differences(setting: Setting, base: Setting) -> dict[str, Any]:
-    """Return the parameters of `setting` that are not those of `base`."""
-    values = {field.name: getattr(setting, field.name) for field in fields(Setting)}
-    return {name: value for name, value in values.items() if value != getattr(base, name)}
 
 
 def _rounding(setting: Setting, unit: str) -> float:
@@ -140,8 +134,7 @@ class Checker:
         holds = _verdict_holds(claim, setting, rows[0], cases)
         if claim.verdict == Verdict.OTHER_READING:
             holds = holds and _reading_holds(reread)
-        changes = differences(setting, self.setting)
-        return Outcome(claim, changes, rows, cases, reread, holds)
+        return Outcome(claim, as_dict(setting, unlike=self.setting), rows, cases, reread, holds)
 
     def rows(self, claim: Claim) -> list[Row]:
         """Return the checks of our own work on a claim, without the fixed cases of its verdict."""

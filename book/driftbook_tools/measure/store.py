@@ -10,7 +10,6 @@ import hashlib
 import io
 import os
 import sys
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from driftbook.model.agents import Agent, Fading
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, as_dict
 from driftbook.model.validation import Array
 
 Samples = dict[str, Array]
@@ -36,9 +35,8 @@ def _array_digest(array: ArrayLike) -> str:
 
 def pass_key(name: str, setting: Setting, seed: int) -> str:
     """Return the key of one pass over the draws. A reader's drift counts by its numbers."""
-    values = [getattr(setting, field.name) for field in fields(setting) if field.name != "drift"]
     kernel = setting.drift.spelling or _array_digest(setting.drift.gram(setting.tasks))
-    return _digest(name, values, setting.drift.recursion, kernel, seed)
+    return _digest(name, as_dict(setting) | {"drift": kernel}, setting.drift.recursion, seed)
 
 
 def agent_key(shared: str, agent: Agent, tasks: int) -> str:

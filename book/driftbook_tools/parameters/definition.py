@@ -6,14 +6,14 @@ import os
 import re
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from driftbook.model.agents import FORMS as AGENT_FORMS
 from driftbook.model.agents import Agent
 from driftbook.model.drift import FORMS as DRIFT_FORMS
-from driftbook.model.setting import COVARIANCES, DEFAULT_DIM, Setting
+from driftbook.model.setting import COVARIANCES, DEFAULT_DIM, FIELDS, Setting
 from driftbook.model.validation import COUNT_LIMITS, Array, ParameterError, count, invalid
 from driftbook_tools import values
 from driftbook_tools.messages import suggestion
@@ -139,7 +139,7 @@ PARAMETERS = {
     )
 }
 # What every chapter's `parameters` cell holds; each adds the others that it uses.
-COMMON = (*(field.name for field in fields(Setting)), "runs", "seed")
+COMMON = (*FIELDS, "runs", "seed")
 # Added since the first release: left out at their defaults, so that cited fingerprints stand.
 _LATER = ("agents", "rows", "data", *DATA_OPTIONS)
 
@@ -300,7 +300,7 @@ def resolve(given: Mapping[str, Any]) -> Parameters:
     optima = None if read["optima"] is None else read_optima(read["optima"], size)
     if optima is not None and size is None:
         read["dim"] = optima.shape[1]
-    setting = Setting(**{field.name: read[field.name] for field in fields(Setting)})
+    setting = Setting(**{name: read[name] for name in FIELDS})
     if optima is not None and optima.shape[1] != setting.dim:
         allowed = f"a table with dim = {setting.dim} columns"
         raise invalid("optima", f"{optima.shape[1]} columns", allowed)

@@ -5,13 +5,12 @@ import re
 import textwrap
 import uuid
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
 from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from driftbook.model.drift import RandomWalk
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, as_dict
 from driftbook.model.validation import Array
 from driftbook_tools.parameters.definition import FIGURE_RUNS, PARAMETERS, canonical, resolve
 from driftbook_tools.publish import footnotes, output, prose
@@ -35,10 +34,6 @@ def _given(namespace: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(found.get("rows"), Real | str):  # a notebook's own table often has this name
         found.pop("rows", None)
     return found | canonical((name, namespace[name]) for name in names)
-
-
-def _values(setting: Setting) -> dict[str, Any]:
-    return {field.name: getattr(setting, field.name) for field in fields(setting)}
 
 
 def _plain(value: Any) -> Any:
@@ -221,8 +216,7 @@ class Chapter:
         swept, departures = list(sweeps), {}
         if fixed is None:
             setting = setting or self.setting
-            fixed, chosen = _values(setting), _values(self.setting)
-            departures = {key: value for key, value in fixed.items() if value != chosen[key]}
+            fixed, departures = as_dict(setting), as_dict(setting, unlike=self.setting)
         fixed = {key: value for key, value in fixed.items() if key not in swept}
         runs = runs or self.figure_runs
         file = self.parameters.public().get(reads) if reads else None

@@ -3,13 +3,12 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import fields
 from numbers import Real
 from typing import Any
 
 from driftbook.model.agents import Agent
 from driftbook.model.drift import Drift
-from driftbook.model.setting import COVARIANCES, Setting
+from driftbook.model.setting import COVARIANCES, Setting, as_dict
 from driftbook.model.validation import ParameterError
 from driftbook_tools.parameters.definition import PARAMETERS
 from driftbook_tools.words import durations as durations
@@ -106,5 +105,4 @@ def assignments(settings: Mapping[str, Any]) -> str:
 
 def describe(setting: Setting, *omitted: str) -> str:
     """Return every parameter of a setting, but for those named."""
-    names = (field.name for field in fields(setting) if field.name not in omitted)
-    return assignments({name: getattr(setting, name) for name in names})
+    return assignments(as_dict(setting) | dict.fromkeys(omitted))

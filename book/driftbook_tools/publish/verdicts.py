@@ -5,9 +5,8 @@ import inspect
 import re
 from collections.abc import Iterable, Mapping
 
-from driftbook.model.setting import Setting
+from driftbook.model.setting import Setting, as_dict
 from driftbook_tools.claims import CLAIMS, REFERENCE, Outcome, Row, statistics
-from driftbook_tools.claims.checking import differences
 from driftbook_tools.claims.model import Check, Claim, Proof, Quantity, Verdict
 from driftbook_tools.publish.prose import assignments, num, percent, table
 
@@ -52,7 +51,7 @@ def _mark(claim: Claim) -> str:
 
 
 def _case(setting: Setting) -> str:
-    changes = differences(setting, REFERENCE)
+    changes = as_dict(setting, unlike=REFERENCE)
     name = "[the reference case](claims.ipynb#reference-case)"
     return f"{name} with {assignments(changes)}" if changes else name
 

@@ -207,6 +207,15 @@ class Setting:
             raise unstable(self.step_size, 2 / self.spectrum.curvature.max(), "the mean iterate")
 
 
+FIELDS = tuple(field.name for field in dataclasses.fields(Setting))
+
+
+def as_dict(setting: Setting, unlike: Setting | None = None) -> dict[str, Any]:
+    """Return a setting's parameters by name: all, or those in which it is `unlike` another."""
+    found = {name: getattr(setting, name) for name in FIELDS}
+    return {n: value for n, value in found.items() if not unlike or value != getattr(unlike, n)}
+
+
 def require_setting(setting: object, on_a_stream: str = "backtest") -> Setting:
     """Return `setting`, if it is one. Otherwise say what to call `on_a_stream`."""
     if not isinstance(setting, Setting):

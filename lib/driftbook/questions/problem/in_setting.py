@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import math
-from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -15,7 +14,7 @@ from driftbook.exact.search import Search, duration_grid
 from driftbook.exact.solver import TIE, Comparison, Geometry, Solver, own_duration, scored
 from driftbook.learners.interface import DivergedError, Learner
 from driftbook.model.agents import Agent
-from driftbook.model.setting import Setting
+from driftbook.model.setting import FIELDS, Setting
 from driftbook.model.validation import Array, ParameterError, invalid, optima_array
 from driftbook.simulation.runs import simulate, simulate_together, standard_error, trajectories
 
@@ -40,7 +39,7 @@ def _alternation(setting: Setting) -> int:
 class InSetting:
     """A setting, with any of its parameters replaced. Its losses are excess losses."""
 
-    PARAMETERS = tuple(field.name for field in fields(Setting))
+    PARAMETERS = FIELDS
     tie = TIE
 
     def __init__(self, setting: Setting, optima: ArrayLike | None, /, **changes: Any) -> None:
