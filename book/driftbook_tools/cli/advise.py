@@ -1,6 +1,5 @@
 """The `advise` command. It imports what it needs as it runs, so that `--help` is quick."""
 
-import csv
 import json
 from pathlib import Path
 from typing import Any
@@ -41,8 +40,7 @@ def advise(file: str, everything: bool, as_json: bool, output: Path, **given: An
 
     table = {name: given[name] for name in ("target", "by", "every", "dates", "sheet")}
     for name in ("features", "ignore", "categorical", "missing"):
-        if items := [item for row in csv.reader(given[name]) for item in row]:
-            table[name] = items
+        table[name] = ",".join(given[name]) or None
     agents = None if given["agents"] is None else values.agents("agents", given["agents"])
     with open_workspace(output) as workspace:
         workspace.require_free("advice", [".writable"])  # the real names are chosen to be free
