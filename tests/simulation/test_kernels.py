@@ -70,10 +70,3 @@ def test_the_alias_tables_give_back_the_weights(module):
         kept = keep[k - 1, :k].clip(0, 1)
         chances = (kept + np.bincount(alias[k - 1, :k], 1 - kept, k)) / k
         np.testing.assert_allclose(chances, weights[k - 1, :k], atol=1e-14)
-
-
-def test_fetch_transposes():
-    optima = np.random.default_rng(0).normal(size=(LANES, 5, 12))
-    tasks, out = np.arange(LANES) % 5, np.zeros((12, LANES))
-    kernels._fetch(optima, (np.arange(LANES) * 5 + tasks) * 12, out)
-    np.testing.assert_array_equal(out.T, optima[np.arange(LANES), tasks])

@@ -42,8 +42,7 @@ class GaussianSource:
         self.rng = np.random.default_rng(own)
 
         block = self.runner.block(indices)
-        self._draws, self._starts = block.draws, block.starts
-        self._optima = block.optima[..., : self.dim].copy()
+        self._draws, self._starts, self._optima = block.draws, block.starts, block.optima
         self.stride = max(1, 2**16 // (len(self._optima) * self.batch_size * self.dim))
         self.white_optima = self._optima[self._wanted].swapaxes(0, 1).copy()  # (tasks, runs, dim)
         largest = max(np.abs(self._optima).max(), np.abs(self._starts).max(), setting.noise_std)

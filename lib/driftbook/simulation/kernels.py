@@ -16,8 +16,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 from numpy.lib.stride_tricks import as_strided
 from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
@@ -215,43 +213,12 @@ def _replayed_task(keep: Array, alias: NDArray[np.int32], row: int, uniform: flo
     return slot if uniform - slot < keep[row, slot] else other
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _copy_transposed(_: Any, source: Any, starts: Any, target: Any, offset: Any) -> Any:
-    """Set target.flat[offset + i·LANES + n] = source.flat[starts[n] + i], for n and i in 0..3.
-
-    Numba would move these 16 numbers one by one. Four vector loads and a shuffle are much faster.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def four_at(argument: int, index: Any) -> Any:
-            array = context.make_array(signature.args[argument])(context, builder, values[argument])
-            pointer = builder.gep(array.data, [index])
-            return builder.bitcast(pointer, ir.VectorType(ir.DoubleType(), 4).as_pointer())
-
-        def shuffle(left: Any, right: Any, picks: list[int]) -> Any:
-            mask = ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), picks)
-            return builder.shuffle_vector(left, right, mask)
-
-        rows = [
-            builder.load(four_at(0, builder.extract_value(values[1], n)), align=8) for n in range(4)
-        ]
-        halves = [shuffle(rows[n], rows[n + 1], list(range(8))) for n in (0, 2)]
-        for i in range(4):
-            column = shuffle(halves[0], halves[1], list(range(i, 16, 4)))
-            builder.store(
-                column, four_at(2, builder.add(values[3], values[3].type(i * LANES))), align=8
-            )
-
-    return numba.void(source, starts, target, offset), emit
-
-
 @_inline
 def _fetch(optima: Array, rows: NDArray[np.int64], out: Array) -> None:
-    """Set out[i, lane] = optima.flat[rows[lane] + i]."""
-    for lane in range(0, LANES, 4):
-        a, b, c, d = rows[lane], rows[lane + 1], rows[lane + 2], rows[lane + 3]
-        for i in range(0, len(out), 4):
-            _copy_transposed(optima, (a + i, b + i, c + i, d + i), out, i * LANES + lane)
+    """Copy each lane's optimum, which begins at its row of the flat `optima`, into `out`."""
+    for i in range(len(out)):
+        for lane in range(LANES):
+            out[i, lane] = optima[np.uint64(rows[lane] + i)]  # unsigned, so it cannot wrap
 
 
 @_inline
@@ -287,12 +254,12 @@ def _finish_task(block: Block, optimum: Array, task: int) -> None:
 def train(rules: Rules, block: Block, first: int, last: int) -> None:
     """Take steps `first`..`last` − 1 of SGD, counted across tasks from the start of task 1."""
     sizes, agents, dim, _ = block.theta.shape
-    _, tasks, width = block.optima.shape
+    optima, tasks = block.optima.reshape(-1), block.optima.shape[1]
     state, draws, starts = _lanes(block.draws[0]), _lanes(block.draws[1]), _lanes(block.starts)
     # A model is one agent at one step size. Its rows of these begin at model·dim, or model·tasks.
     models, theta, loss_sums = sizes * agents, _lanes(block.theta), _lanes(block.loss_sums)
-    gradient, targets = _lanes(zeros(theta.size)), _lanes(zeros(2 * width * LANES))
-    optima, current, replayed = block.optima, _lanes(targets[:width]), _lanes(targets[width:])
+    gradient, targets = _lanes(zeros(theta.size)), _lanes(zeros(2 * dim * LANES))
+    current, replayed = _lanes(targets[:dim]), _lanes(targets[dim:])
     uniform, residual, rows = zeros(LANES), zeros(LANES), np.empty(LANES, np.int64)
     keep, alias = rules.keep.reshape(-1, tasks), rules.alias.reshape(-1, tasks)
 
@@ -300,7 +267,7 @@ def train(rules: Rules, block: Block, first: int, last: int) -> None:
         task, within = divmod(step, rules.steps)
         if within == 0 or step == first:
             for lane in range(LANES):
-                rows[lane] = (lane * tasks + task) * width
+                rows[lane] = (lane * tasks + task) * dim
             _fetch(optima, rows, current)
 
         # A restart if one is due; then the excess loss on the current task, before the step.
@@ -320,9 +287,9 @@ def train(rules: Rules, block: Block, first: int, last: int) -> None:
                 if rules.replays[agent, task]:
                     for lane in range(LANES):
                         j = _replayed_task(keep, alias, agent * tasks + task, uniform[lane])
-                        rows[lane] = (lane * tasks + j) * width
+                        rows[lane] = (lane * tasks + j) * dim
                     _fetch(optima, rows, replayed)
-                drawn = width if rules.replays[agent, task] else 0  # θ*ʲ begins at this row
+                drawn = dim if rules.replays[agent, task] else 0  # θ*ʲ begins at this row
 
                 for size in range(sizes):
                     own = (size * agents + agent) * dim

@@ -40,7 +40,7 @@ class Block(NamedTuple):
     """The state of the runs that advance together."""
 
     draws: Any  # from `new_draws`
-    optima: Array  # (runs, tasks, dim rounded up to a multiple of 4)
+    optima: Array  # (runs, tasks, dim)
     starts: Array  # (tasks or 1, dim, runs): draws of the prior
     theta: Array  # (step sizes, agents, dim, runs)
     loss_sums: Array  # (step sizes, agents, tasks, runs)
@@ -147,14 +147,14 @@ def _samples(rules: Rules, draws: Any, steps: int, batch: int) -> tuple[Array, A
 
 def _replayed(rules: Rules, optima: Array, agent: int, task: int, uniform: Array) -> Array:
     """Draw a task j for each sample, and return θ*ʲ in a shape that broadcasts to the inputs'."""
-    (runs, tasks, width), dim = optima.shape, rules.rates.shape[1]
+    runs, tasks, dim = optima.shape
     if not rules.replays[agent, task]:
-        return optima[:, task, :dim].T.copy()
+        return optima[:, task].T.copy()
     place = uniform * (task + 1)
     slot = place.astype(np.intp)
     keep, alias = rules.keep[agent, task].take(slot), rules.alias[agent, task].take(slot)
     rows = np.where(place - slot < keep, slot, alias) + np.arange(0, runs * tasks, tasks)
-    return optima.reshape(-1, width).take(rows, axis=0)[..., :dim].swapaxes(2, 3)
+    return optima.reshape(-1, dim).take(rows, axis=0).swapaxes(2, 3)
 
 
 def _dot(left: Array, right: Array) -> Array:
@@ -189,14 +189,14 @@ def _descend(rules: Rules, block: Block, task: int, steps: int, at_once: int) ->
 
 def train(rules: Rules, block: Block, first: int, last: int) -> None:
     """Take steps `first`..`last` − 1 of SGD, counted across tasks from the start of task 1."""
-    theta, dim = block.theta, len(block.centroid)
+    theta = block.theta
     at_once = 1 + 2**17 // theta[0].size  # samples: enough to spare calls, few enough for memory
     while first < last:
         task, within = divmod(first, rules.steps)
         steps = min(max(1, at_once // rules.batch_size), rules.steps - within, last - first)
         if within == 0 and rules.restarts.any():
             theta[:, rules.restarts] = block.starts[task]
-        optimum = block.optima[:, task, :dim].T.copy()
+        optimum = block.optima[:, task].T.copy()
         gaps = _descend(rules, block, task, steps, at_once) - optimum
         block.loss_sums[:, :, task] += _dot(gaps, gaps).sum(axis=0) / 2
         if within + steps == rules.steps:

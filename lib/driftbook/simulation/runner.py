@@ -140,7 +140,7 @@ class Runner:
 
         block = Block(
             draws=self.kernels.new_draws(data, dim, first_step * self.setting.batch_size),
-            optima=zeros(runs, tasks, dim + -dim % 4),
+            optima=zeros(runs, tasks, dim),
             starts=self._gaussians(prior, self._prior_factor, tasks if self._restarts else 1),
             theta=zeros(*models, dim, runs),
             loss_sums=zeros(*models, tasks, runs),
@@ -152,9 +152,9 @@ class Runner:
         if self._given is None:
             steps = self._gaussians(walk, self._drift_factor, tasks)
             paths = self._make_paths(steps.reshape(tasks, -1)).reshape(tasks, dim, runs)
-            block.optima[..., :dim] = paths.transpose(2, 0, 1)
+            block.optima[:] = paths.transpose(2, 0, 1)
         else:
-            block.optima[..., :dim] = self._given
+            block.optima[:] = self._given
         return block
 
     def run(

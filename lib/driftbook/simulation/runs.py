@@ -168,7 +168,7 @@ def _points(runner: Runner, within: list[int], runs: int, first_run: int) -> Arr
 
     def work(block: Block, advance: Advance) -> Array:
         seen, done = np.empty((len(block.optima), *shape)), 0
-        seen[:, :, 0] = block.optima[..., : setting.dim]
+        seen[:, :, 0] = block.optima
         for task in range(setting.tasks):
             for index, step in enumerate(within, 1):
                 advance(done, done := task * setting.steps + step)
@@ -184,9 +184,7 @@ def sample_optima(setting: Setting, runs: int = 1, seed: int = 0, *, first_run: 
     """Return the optima that the runs of `simulate` meet: (runs, tasks, dim)."""
     runner = Runner(require_setting(setting), [], seed)
     shape = setting.tasks, setting.dim
-    white = runner.run(
-        lambda block, _: block.optima[..., : shape[1]], shape, range(0), runs, first_run
-    )
+    white = runner.run(lambda block, _: block.optima, shape, range(0), runs, first_run)
     return transformed(white, runner.unwhiten)
 
 
@@ -202,10 +200,9 @@ def last_task_together(
     steps = range((tasks - 1) * setting.steps, tasks * setting.steps)
 
     def work(block: Block, advance: Advance) -> Array:
-        optima = block.optima[..., : setting.dim]
-        block.theta[:] = block.starts[-1] = optima[:, -1].T
+        block.theta[:] = block.starts[-1] = block.optima[:, -1].T
         advance(steps.start, steps.stop)
-        return np.concatenate([optima, np.moveaxis(block.theta[0], -1, 0)], axis=1)
+        return np.concatenate([block.optima, np.moveaxis(block.theta[0], -1, 0)], axis=1)
 
     runner = Runner(setting, agents, seed)
     shape = (tasks + len(agents), setting.dim)
