@@ -54,7 +54,7 @@ class GaussianSource:
     def follow(self, replay: Agent, task: int) -> None:
         k, rules = task + 1, self.runner.rules
         weights = only_at(k, replay).replay_matrix(k)
-        keep, alias = np.zeros((k, k)), np.empty((k, k), np.int32)
+        keep, alias = np.zeros((k, k)), np.zeros((k, k), np.int32)
         self.runner.kernels.alias_tables(weights, keep, alias)
         rules.keep[0, task, :k], rules.alias[0, task, :k] = keep[task], alias[task]
         rules.replays[0, task] = weights[task, :task].any()

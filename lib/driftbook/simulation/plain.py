@@ -128,14 +128,13 @@ def alias_tables(weights: Array, keep: Array, alias: NDArray[np.int32]) -> None:
             continue
         mass = weights[k, : k + 1] * (k + 1)
         short, tall = list(np.flatnonzero(mass < 1)), list(np.flatnonzero(mass >= 1))
-        alias[k] = np.arange(len(weights))
+        keep[k] = 1
         while short and tall:
             slot, donor = short.pop(), tall[-1]
-            alias[k, slot] = donor
+            keep[k, slot], alias[k, slot] = mass[slot], donor
             mass[donor] -= 1 - mass[slot]
             if mass[donor] < 1:
                 short.append(tall.pop())
-        keep[k, : k + 1] = mass
 
 
 def _samples(rules: Rules, draws: Any, steps: int, batch: int) -> tuple[Array, Array, Array]:

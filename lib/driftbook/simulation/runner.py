@@ -112,7 +112,7 @@ class Runner:
             restarts=np.array([agent.restarts for agent in agents], bool),
             replays=np.empty(shape[:2], bool),
             keep=np.zeros(shape),
-            alias=np.empty(shape, np.int32),
+            alias=np.zeros(shape, np.int32),
         )
         for i, agent in enumerate(agents):
             weights = agent.replay_matrix(setting.tasks)
