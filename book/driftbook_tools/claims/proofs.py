@@ -41,11 +41,16 @@ def same(one: Any, other: Any) -> bool:
 
 
 def mean(polynomial: Any, covariance: Any) -> Any:
-    """Return the mean of a polynomial in a Gaussian x, by its moment generating function."""
-    generating = sp.exp(x.dot(_rational(covariance) * x) / 2)
-    terms = sp.Poly(polynomial, *x).terms()
-    moments = (size * generating.diff(*zip(x, powers, strict=True)) for powers, size in terms)
-    return sp.Add(*moments).xreplace(dict.fromkeys(x, 0))
+    """Return the mean of a polynomial in a Gaussian x, by Stein's lemma."""
+
+    def moment(monomial: Any) -> Any:  # E[x[a] g] is the sum over b of C[a, b] E[∂g/∂x[b]]
+        if not monomial.has(*x):
+            return monomial
+        a = next(a for a in range(3) if monomial.has(x[a]))
+        return sum(exact[a, b] * moment((monomial / x[a]).diff(x[b])) for b in range(3))
+
+    exact, terms = _rational(covariance), sp.Poly(polynomial, *x).terms()
+    return sum(size * moment(sp.prod(map(pow, x, powers))) for powers, size in terms)
 
 
 def is_coded(formula: Any, function: Any, **changes: Any) -> bool:
