@@ -57,7 +57,7 @@ def describe(about: dict[str, Any], record: dict[str, Any], parameters: Paramete
     if about["reads"] and not start.get(about["reads"]):
         return known | {"needs": about["reads"]}
     notebook = notebooks.read(notebooks.chapters()[about["chapter"]])
-    cells, used = _cells(notebook, about["name"]), parameters_of(about["name"])
+    cells, used = _cells(notebook, about["name"]), parameters_of(about["name"], notebook)
     if "runs" not in used:
         start["runs"] = parameters.runs
     kinds = [row[2] for row in record["numbers"]["rows"]]
