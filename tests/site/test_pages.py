@@ -25,6 +25,19 @@ THIN_OUT = """() => {
     const [, ...maths] = document.querySelectorAll('mjx-container:not(a *)');
     maths.forEach(math => math.replaceChildren('x'));
 }"""
+# Contrast is slow to measure, and the same for texts of one look: so a few of each are marked.
+MARK_LOOKS = """() => {
+    const seen = new Map(), style = getComputedStyle;
+    const ground = part => part ? [...ground(part.parentElement), style(part).background,
+        style(part).opacity, style(part).filter] : [];
+    const speaks = part => [...part.childNodes].some(n => n.nodeType === 3 && n.data.trim());
+    for (const part of document.querySelectorAll('article *')) {
+        if (!speaks(part) || !part.checkVisibility()) continue;
+        const look = [style(part).color, style(part).font, ...new Set(ground(part))].join();
+        seen.set(look, (seen.get(look) ?? 0) + 1);
+        part.toggleAttribute('data-audited', seen.get(look) <= 3);
+    }
+}"""
 
 
 def typeset(page):
@@ -34,10 +47,10 @@ def typeset(page):
     return page
 
 
-def serious_faults(page, **options):
+def serious_faults(page, context, **options):
     # Its preloading would fetch the theme's CSS imports from the wrong folder.
     options |= {"preload": False, "resultTypes": ["violations"]}
-    found = Axe().run(page, context="article", options=options).response["violations"]
+    found = Axe().run(page, context=context, options=options).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     return [(v["id"], v["nodes"][0]["html"], v["nodes"][0]["failureSummary"]) for v in serious]
 
@@ -68,11 +81,13 @@ def test_a_page_is_sound(visit, address):
     page.set_viewport_size({"width": 360, "height": 800})
     expect_it_to_fit(page, 360)
     page.evaluate(THIN_OUT)
-    assert serious_faults(page) == []
-    page.emulate_media(color_scheme="light")
-    expect(page.locator("html")).to_have_attribute("data-theme", "light")
-    page.wait_for_function("!document.getAnimations().length")
-    assert serious_faults(page, runOnly=["color-contrast"]) == []
+    assert serious_faults(page, "article", rules={"color-contrast": {"enabled": False}}) == []
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme)
+        expect(page.locator("html")).to_have_attribute("data-theme", theme)
+        page.wait_for_function("!document.getAnimations().length")
+        page.evaluate(MARK_LOOKS)
+        assert serious_faults(page, "[data-audited]", runOnly=["color-contrast"]) == []
 
 
 def test_the_index_fits_a_phone(visit):
