@@ -1,5 +1,6 @@
 import contextlib
-import re
+import functools
+import shutil
 from urllib.parse import quote
 
 import pytest
@@ -12,14 +13,23 @@ from support import need
 expect.set_options(timeout=30_000)  # the other core may be building a book
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
-    path = need(find_browser(), "Chromium")
+    # The shell has no window to draw, and opens a page in half the time.
+    path = need(shutil.which("chromium-headless-shell") or find_browser(), "Chromium")
+    flags = [*QUIET_FLAGS, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=list(QUIET_FLAGS))
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
+def profile(browser):
+    """Give the context that has these options. Its pages share a cache of compiled scripts."""
+    clipboard = ["clipboard-read", "clipboard-write"]
+    return functools.cache(functools.partial(browser.new_context, permissions=clipboard))
+
+
+@pytest.fixture(scope="session")
 def site(built):
     """The address of the built site, which is served under a sub-path."""
     with serving(built.parent) as host:
@@ -27,20 +37,19 @@ def site(built):
 
 
 @contextlib.contextmanager
-def visitor(browser, site):
+def visitor(profile, site):
     """Open pages. Any script error, or failed or outside request, fails the test."""
-    problems, contexts = [], []
+    problems, pages = [], []
 
-    def screen(route):
-        problems.append(f"outside request: {route.request.url}")
-        return route.abort()
+    def screen(request):
+        if not request.url.startswith((site, "file:", "blob:")):
+            problems.append(f"outside request: {request.url}")
 
     def open_page(address, width=1280, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, **options))
-        contexts[-1].grant_permissions(["clipboard-read", "clipboard-write"])
-        page = contexts[-1].new_page()
+        pages.append(page := profile(**options).new_page())
+        page.set_viewport_size({"width": width, "height": 800})
         page.set_default_timeout(120_000)
-        page.route(re.compile(f"^(?!{re.escape(site)}|file:|blob:)"), screen)
+        page.on("request", screen)
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on(
             "console", lambda message: message.type == "error" and problems.append(message.text)
@@ -50,19 +59,19 @@ def visitor(browser, site):
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    for page in pages:
+        page.close()
     assert problems == []
 
 
 @pytest.fixture
-def visit(browser, site):
-    with visitor(browser, site) as open_page:
+def visit(profile, site):
+    with visitor(profile, site) as open_page:
         yield open_page
 
 
 @pytest.fixture(scope="module")
-def stay(browser, site):
+def stay(profile, site):
     """As `visit`, for a page that several tests share."""
-    with visitor(browser, site) as open_page:
+    with visitor(profile, site) as open_page:
         yield open_page
