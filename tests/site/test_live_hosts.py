@@ -135,7 +135,8 @@ def test_a_live_figure_and_the_explorer_run_in_other_browsers(command, built, tm
             self.end_headers()
 
     (tmp_path / "harness.html").write_text(HARNESS)
-    options = {"env": os.environ | {"HOME": str(tmp_path)}, "start_new_session": True}
+    own = {"HOME": str(tmp_path), "WEBKIT_DISABLE_COMPOSITING_MODE": "1"}  # there is no GPU
+    options = {"env": os.environ | own, "start_new_session": True}
     with (
         serving(built / "html", Host) as host,
         subprocess.Popen([*command(tmp_path), host], **options) as process,
