@@ -1,5 +1,7 @@
 """What a figure declares that it uses is what changes its numbers, and a reader is told."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -40,18 +42,27 @@ def test_a_figure_uses_just_the_parameters_that_it_declares(figure, tmp_path):
         np.save(tmp_path / "optima.npy", [[0, 1], [2, 1], [1, 3]])
         start["optima"] = tmp_path / "optima.npy"
         del changes["dim"]
-    record = drawn(figure, **start)
-    changes |= uses.change_to_try(record, used)  # what the command under the figure offers
+    notebook = notebooks.notebook_of(figure)
+    taken, cells = notebooks.parameters_used(notebook), notebooks.code_cells(notebook, figure)
 
-    def moved_by(names):
-        before = record["numbers"]
-        after = drawn(figure, **start | {name: changes[name] for name in names})["numbers"]
+    @functools.cache
+    def record(names, preview):
+        given = resolve(start | {name: changes[name] for name in names}).plain()
+        variables = {name: given[name] for name in taken} | {"__preview__": preview}
+        exec("\n".join(cells), variables)
+        return variables["book"].figures[figure].record(Publication("1"), own_code=False)
+
+    def moved_by(*names, preview=False):
+        before, after = (record(each, preview)["numbers"] for each in ((), names))
         return bool(differences(before, after) or differences(after, before))
 
-    taken = notebooks.parameters_used(notebooks.notebook_of(figure))
+    changes |= uses.change_to_try(record((), False), used)  # as the command under the figure does
     others = [name for name in taken if name in changes and name not in used]
-    assert not moved_by(others), f"add to `uses`: {[n for n in others if moved_by([n])]}"
-    assert [name for name in used if name in changes and not moved_by([name])] == []
+    assert not moved_by(*others), f"add to `uses`: {[n for n in others if moved_by(n)]}"
+    # A slow figure's first look is a part of it, so what moves that moves the figure.
+    preview = "is_preview" in "".join(cells)
+    idle = [name for name in used if name in changes and not moved_by(name, preview=preview)]
+    assert [name for name in idle if not moved_by(name)] == []
 
 
 @pytest.mark.parametrize(
