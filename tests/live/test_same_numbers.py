@@ -84,12 +84,12 @@ def start_node(folder):
 
 
 @pytest.fixture(scope="module")
-def node(tmp_path_factory):
+def node(built, tmp_path_factory):
     need(shutil.which("npm"), "npm")
-    cache, folder, staged = (tmp_path_factory.mktemp("runtime") for _ in range(3))
+    folder, staged = (tmp_path_factory.mktemp("runtime") for _ in range(2))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(runtime, "_PRECOMPILE", "")  # it would cost more than it saves
-        runtime.lay_out(runtime.fetch(cache), folder, staged)
+        runtime.lay_out(runtime.fetch(built / ".driftbook/live"), folder, staged)
     with start_node(folder) as process:
         yield process
 

@@ -11,6 +11,7 @@ import functools
 import json
 import re
 import runpy
+import shutil
 import sys
 from pathlib import Path
 from urllib.parse import urldefrag
@@ -24,6 +25,7 @@ from driftbook_tools.citing.citation import Publication
 from driftbook_tools.figures import corrections, reproduce
 from driftbook_tools.figures.comparison import differences
 from driftbook_tools.figures.run_figure import run_figure
+from driftbook_tools.measure import store
 from driftbook_tools.parameters.definition import FIGURE_RUNS, fingerprint, resolve
 from driftbook_tools.parameters.saved import read_parameter_file
 
@@ -145,8 +147,12 @@ def test_a_downloaded_script_draws_the_same_numbers(figure, tmp_path, monkeypatc
 
 @pytest.mark.slow
 @pytest.mark.parametrize("chapter", by_name("*/notebooks/*", {"index", "setup"}))
-def test_a_downloaded_notebook_runs_and_draws_the_same_numbers(chapter, tmp_path, monkeypatch):
+def test_a_downloaded_notebook_runs_and_draws_the_same_numbers(
+    chapter, built, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
+    (simulated,) = (built / ".driftbook/simulations").iterdir()  # by today's code
+    monkeypatch.setenv(store.FOLDER, str(shutil.copytree(simulated, tmp_path / "simulations")))
     namespace = {}
     for cell in notebooks.read(LATEST / f"notebooks/{chapter}.ipynb")["cells"]:
         exec(cell["source"], namespace)
