@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from pypdf import PdfReader
+from pypdfium2 import PdfDocument
 
 from driftbook_tools import cli, notebooks, sources
 from driftbook_tools.claims import CLAIMS
@@ -191,7 +192,8 @@ def test_the_pdf(built):
     done = driftbook("pdf", "-o", built)
     assert done.returncode == 0, done.stderr
     pages = PdfReader(built / "pdf/driftbook.pdf").pages
-    text = " ".join(" ".join(page.extract_text() for page in pages).split())
+    with PdfDocument(built / "pdf/driftbook.pdf") as document:  # pypdf is far slower at text
+        text = " ".join(" ".join(page.get_textpage().get_text_range() for page in document).split())
     assert "Who wins at each task duration" in text
     assert "they are the same agent" in text  # a solution, unfolded
     assert "\\Sigma" not in text
