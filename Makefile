@@ -4,7 +4,9 @@ BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PORT ?= 8000
 TESTS ?= not ci_only
-PYTEST = $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+# Idle threads would otherwise spin, on the cores that the other workers need.
+PYTEST = OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=4 \
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 PIN = $(BIN)/uv pip compile --quiet pyproject.toml --universal --python-version 3.11 \
 	--fork-strategy fewest --no-header --no-annotate
 
