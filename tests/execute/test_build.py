@@ -1,5 +1,7 @@
+import copy
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -9,11 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from nbformat.v4 import new_output
 from pypdf import PdfReader
 from pypdfium2 import PdfDocument
 
 from driftbook_tools import cli, notebooks, sources
 from driftbook_tools.claims import CLAIMS
+from driftbook_tools.execute.execution import Executor
+from driftbook_tools.measure import store
 from driftbook_tools.site.pdf import find_browser
 from support import ROOT, commit_all, contents, copy_project, driftbook, need
 from toy_book import DRAWING
@@ -160,20 +165,52 @@ AWKWARD = [
 ]
 
 
+@pytest.fixture
+def without_kernels(monkeypatch, tmp_path_factory):
+    """Have a build run its chapters in this process, which has already done their imports."""
+
+    def execute(executor, name, notebook, figures):
+        def display(data, metadata, **_):
+            cell.outputs.append(new_output("display_data", data, metadata=metadata))
+
+        monkeypatch.setattr("driftbook_tools.publish.output._display", display)
+        monkeypatch.setenv(notebooks.FIGURE_FOLDER, str(figures))
+        notebook, variables = copy.deepcopy(notebook), {}
+        notebook.metadata.language_info = {"name": "python"}
+        for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+            exec(cell.source, variables)
+            if "parameters" in notebooks.tags(cell):
+                variables |= executor._parameters.injected(notebooks.parameters_used(notebook))
+        return notebook
+
+    monkeypatch.setenv(store.FOLDER, str(tmp_path_factory.mktemp("simulations")))
+    monkeypatch.setattr(Executor, "execute", execute)
+    monkeypatch.setattr("driftbook_tools.execute.schedule._MOST_AT_ONCE", 1)
+    monkeypatch.setattr("driftbook_tools.publish.output._in_notebook", lambda: True)
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "arguments", [pytest.param(a, marks=[pytest.mark.ci_only] * (a != AWKWARD[1])) for a in AWKWARD]
 )
-def test_the_book_builds_at_awkward_parameters(built, tmp_path, arguments):
+def test_the_book_builds_at_awkward_parameters(
+    built, without_kernels, tmp_path, arguments, monkeypatch, capsys, caplog
+):
     unaffected = ".driftbook/cache/real-data"  # it takes none of these parameters
     shutil.copytree(built / unaffected, tmp_path / unaffected)
-    done = driftbook("build", *arguments.split(), "-o", tmp_path, cwd=ROOT)
-    assert done.returncode == 0, done.stderr
-    for name in notebooks.chapters():
-        cells = notebooks.read(tmp_path / f"notebooks/{name}.ipynb")["cells"]
-        outputs = [output for cell in cells for output in cell.get("outputs", ())]
-        assert [output["text"] for output in outputs if output.get("name") == "stderr"] == []
+    monkeypatch.chdir(ROOT)
+    assert cli.main(["build", *arguments.split(), "-o", str(tmp_path)]) == 0
+    progress = r"Executing .*|  [\w-]+: (running|done) .*|Writing the site\."
+    assert re.sub(progress, "", capsys.readouterr().err).split() == caplog.messages == []
     notice = "You chose another drift" in (tmp_path / "html/book/instability.html").read_text()
     assert notice == ("fractional" in arguments)
+
+
+def test_awkward_parameters_reach_a_kernel_whole(toy):
+    shutil.copytree(ROOT / "examples", toy.folder / "examples")
+    toy.append_cell("my_ch", "import json; print(json.dumps(book.parameters.plain()))")
+    assert toy.run("run", "my_ch", *AWKWARD[2].split()).returncode == 0
+    assert toy.printed("my_ch") == toy.run("params", "--json", *AWKWARD[2].split()).stdout
 
 
 def test_check_reports_every_claim_and_fails_with_one(capsys, monkeypatch):
