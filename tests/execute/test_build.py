@@ -259,9 +259,9 @@ def test_an_install_from_git_carries_the_book_and_its_commit(tmp_path):
     subprocess.run([*install, "--target", site, f"git+{source.as_uri()}"], check=True)
     shutil.rmtree(source)
     elsewhere.mkdir()
-    done = driftbook("figure", "walk", env={"PYTHONPATH": str(site)}, cwd=elsewhere)
+    done = driftbook("figure", "phase-diagram", env={"PYTHONPATH": str(site)}, cwd=elsewhere)
     assert done.returncode == 0, done.stderr
-    record = json.loads((elsewhere / "_build/figures/walk.json").read_bytes())
+    record = json.loads((elsewhere / "_build/figures/phase-diagram.json").read_bytes())
     assert [record[key] for key in ("commit", "changed")] == [commit, False]
     carried = contents(site / "driftbook_tools/_book")  # .ci/run builds a whole book from these
     for path in sources.book_files():
