@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ from hypothesis import settings
 from support import driftbook, made_once
 from toy_book import Project, write_toy_book
 
+gc.set_threshold(100_000)  # as in cli.main
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
