@@ -7,17 +7,14 @@ import pytest
 
 import driftbook as db
 from driftbook.simulation import plain
-from driftbook.simulation.rows import run_stream
 from driftbook.simulation.runs import last_task_together
 from reference import AGENTS, DRIFTS, TANGLED
-from small_cases import uneven_stream
 
 
 @pytest.fixture
 def without_numba(monkeypatch):
     def switch():
-        for module in ("runner", "rows"):
-            monkeypatch.setattr(f"driftbook.simulation.{module}.backend", lambda: plain)
+        monkeypatch.setattr("driftbook.simulation.runner.backend", lambda: plain)
 
     return switch
 
@@ -67,12 +64,6 @@ def test_trajectories(agree, agent, options):
 @pytest.mark.parametrize("gradient", ["sampled", "population"])
 def test_starting_at_the_last_task(agree, tasks, gradient):
     agree(lambda: last_task_together(TANGLED.replace(tasks=tasks, gradient=gradient), AGENTS, 9, 0))
-
-
-@pytest.mark.parametrize("agent", AGENTS, ids=str)
-def test_on_a_stream(agree, agent):
-    options = {"step_size": 0.08, "batch_size": 3, "steps": 6, "runs": 5, "seed": 1}
-    agree(lambda: run_stream(uneven_stream(), agent, **options))
 
 
 def test_a_learner_cannot_spoil_the_draws_of_later_runs(without_numba):

@@ -19,12 +19,11 @@ def test_the_three_scores_match_the_exact_backtest(agent):
 
 
 @pytest.mark.parametrize("agent", AGENTS, ids=str)
-def test_the_kernel_is_plain_sgd_on_the_same_rows(agent, monkeypatch):
+def test_an_agent_is_plain_sgd_on_the_same_rows_in_strides_of_any_length(agent, monkeypatch):
+    whole = run_stream(STREAM, agent, **OPTIONS, runs=5, seed=1)
     monkeypatch.setattr("driftbook.simulation.rows._NUMBERS_AT_ONCE", 240)  # four steps, then two
-    compiled, plain = (
-        run_stream(STREAM, each, **OPTIONS, runs=5, seed=1) for each in (agent, SGD(agent))
-    )
-    for found, expected in zip(compiled, plain, strict=True):
+    in_parts = run_stream(STREAM, SGD(agent), **OPTIONS, runs=5, seed=1)
+    for found, expected in zip(whole, in_parts, strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-12)
 
 

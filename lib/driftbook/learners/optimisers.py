@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftbook.learners.interface import ReadyMade
+from driftbook.learners.interface import Learner, ReadyMade
+from driftbook.model.agents import Agent
 from driftbook.model.validation import LARGEST, SMALLEST, Array, real
 
 _BELOW_ONE = 0.999999
@@ -21,6 +22,13 @@ class SGD(ReadyMade):
 
     def step(self, x: Array, y: Array, step_size: float) -> None:
         self.theta -= step_size * gradient(self.theta, x, y)
+
+
+def as_learner(method: Agent | Learner) -> Learner:
+    """Return a learner as it is, and an agent as the `SGD` that has its name and its samples."""
+    if isinstance(method, Learner):
+        return method
+    return type(method.name, (SGD,), {"replay": method})()
 
 
 @dataclass(eq=False)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from driftbook.learners.interface import DivergedError, Learner, replay_of
-from driftbook.learners.optimisers import SGD
+from driftbook.learners.interface import DivergedError, Learner
+from driftbook.learners.optimisers import as_learner
 from driftbook.model.agents import FINETUNE, Agent
 from driftbook.model.setting import Setting, UnstableError
 from driftbook.model.validation import COUNT_LIMITS, SMALLEST, Array, count, invalid
@@ -77,9 +77,7 @@ def _unrefused(score: Scorer, method: Method, step: float) -> _Score:
     try:
         return score(method, step)
     except UnstableError:
-        twin = SGD()
-        twin.replay, twin.name = replay_of(method), method.name
-        return score(twin, step)
+        return score(as_learner(method), step)
 
 
 def _tune(score: Scorer, candidates: Sequence[Method], first_step: float) -> tuple[Method, float]:

@@ -7,7 +7,7 @@ from driftbook.learners.interface import Learner, replay_of
 from driftbook.model.agents import ITL, Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array, invalid
-from driftbook.simulation.loop import only_at, train, with_progress
+from driftbook.simulation.loop import only_at, train
 from driftbook.simulation.plain import loss_so_far
 from driftbook.simulation.runner import Runner, block_numbers, require_feasible, transformed
 
@@ -71,7 +71,7 @@ def errors(learner: Learner, source: GaussianSource) -> tuple[Array, Array]:
     error, past_error = np.zeros((2, source.runs, source.tasks))
     centroid, scatter = np.zeros((source.dim, source.runs)), np.zeros(source.runs)
     whiten = source.runner.whiten.T.copy()
-    for task, first, path in with_progress(train(learner, source), source, learner.name):
+    for task, first, path in train(learner, source):
         optimum = source.white_optima[task]
         gaps = transformed(path[:-1], whiten) - optimum
         error[:, task] += np.einsum("sri,sri->r", gaps, gaps) / (2 * source.steps)
@@ -87,7 +87,7 @@ def points(learner: Learner, source: GaussianSource, within: list[int]) -> Array
     seen = np.empty((source.runs, source.tasks, 1 + len(within), source.dim))
     seen[:, :, 0] = source.white_optima.swapaxes(0, 1)
     places = {step: n for n, step in enumerate(within, 1)}
-    for task, first, path in with_progress(train(learner, source), source, learner.name):
+    for task, first, path in train(learner, source):
         for step in places.keys() & range(first, first + len(path)):
             seen[:, task, places[step]] = path[step - first] @ source.runner.whiten.T
     return seen

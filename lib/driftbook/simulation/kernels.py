@@ -346,24 +346,3 @@ def draw_batches(rules: Rules, draws: Any, optima: Array, first: int, steps: int
                     label += x[i, lane] * optima[run, j, i]
                 labels[step, run, b] = label
     return inputs, labels
-
-
-@_jit
-def train_on_rows(x: Array, y: Array, rows: Any, step_size: float, theta: Array) -> Array:
-    """Return `theta` (runs, dim), and then after each step on `rows` (steps, runs, batch)."""
-    steps, runs, batch_size = rows.shape
-    dim, rate = x.shape[1], step_size / batch_size
-    path = np.empty((steps + 1, runs, dim))
-    for run, i in np.ndindex(runs, dim):
-        path[0, run, i] = theta[run, i]
-    for step, run in np.ndindex(steps, runs):
-        for i in range(dim):
-            path[step + 1, run, i] = path[step, run, i]
-        for b in range(batch_size):
-            row = rows[step, run, b]
-            residual = -y[row]
-            for i in range(dim):
-                residual += x[row, i] * path[step, run, i]
-            for i in range(dim):
-                path[step + 1, run, i] -= rate * residual * x[row, i]
-    return path

@@ -52,8 +52,7 @@ def only_at(k: int, agent: Agent) -> Agent:
     return Agent(agent.name, lambda j: agent.weights(j) if j == k else np.ones(j))
 
 
-def train(learner: Learner, source: Source) -> Paths:
-    """Yield the weights before every step and after the last, some steps at a time."""
+def _paths(learner: Learner, source: Source) -> Paths:
     shared, is_fresh = class_state(learner), True
     for task in range(source.tasks):
         if is_fresh:
@@ -82,10 +81,10 @@ def train(learner: Learner, source: Source) -> Paths:
         is_fresh = restarts
 
 
-def with_progress(paths: Paths, source: Source, label: str) -> Paths:
-    """Pass on the paths, under a progress bar."""
-    with progress_bar(label, total=source.tasks * source.steps) as bar:
-        for task, first, path in paths:
+def train(learner: Learner, source: Source) -> Paths:
+    """Yield the weights before every step and after the last, some steps at a time."""
+    with progress_bar(learner.name, total=source.tasks * source.steps) as bar:
+        for task, first, path in _paths(learner, source):
             yield task, first, path
             bar.update(len(path) - 1)
 
@@ -123,12 +122,7 @@ def checked_call(learner: Learner, method: str, source: Source, *arguments: Any)
         raise _fault(learner, method, what)
     if returned is not theta and getattr(returned, "shape", None) == shape:
         raise _fault(learner, method, "must store the new weights in self.theta, not return them")
-    require_bounded(theta, source, f"{type(learner).__name__}.{method}")
-
-
-def require_bounded(theta: Array, source: Source, name: str) -> None:
-    """Raise `DivergedError` if the weights of any run have blown up."""
-    largest = np.abs(theta).max()
+    largest, name = np.abs(theta).max(), f"{type(learner).__name__}.{method}"
     if not largest <= DIVERGED * max(1.0, source.scale):
         raise DivergedError(
             f"{name} diverged at step_size {source.step_size:g}: a weight reached {largest:.3g}"

@@ -217,13 +217,3 @@ def draw_batches(rules: Rules, draws: Any, optima: Array, first: int, steps: int
     x, noise, uniform = _samples(rules, draws, steps, rules.batch_size)
     y = _dot(x, _replayed(rules, optima, 0, first // rules.steps, uniform)) + noise
     return np.moveaxis(x, -1, 1), np.moveaxis(y, -1, 1).copy()
-
-
-def train_on_rows(x: Array, y: Array, rows: Any, step_size: float, theta: Array) -> Array:
-    """Return `theta` (runs, dim), and then after each step on `rows` (steps, runs, batch)."""
-    path, rate = [theta], step_size / rows.shape[2]
-    with np.errstate(all="ignore"):  # the caller reports divergence
-        for inputs, labels in zip(x.take(rows, axis=0), y.take(rows), strict=True):
-            residual = np.einsum("rbi,ri->rb", inputs, path[-1]) - labels
-            path.append(path[-1] - rate * np.einsum("rbi,rb->ri", inputs, residual))
-    return np.array(path)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
 from driftbook.learners.interface import Learner, replay_of
+from driftbook.learners.optimisers import as_learner
 from driftbook.model.agents import Agent
 from driftbook.model.setting import Setting
 from driftbook.model.validation import Array, count
-from driftbook.simulation.backend import backend
-from driftbook.simulation.loop import Paths, only_at, require_bounded, train, with_progress
+from driftbook.simulation.loop import Paths, only_at, train
 from driftbook.simulation.runner import MAX_NUMBERS_KEPT, require_feasible
 from driftbook.streams.stream import Stream
 
@@ -60,14 +59,14 @@ class RowSource:
         alone = np.linalg.norm(stream.y) / sizes.min(where=sizes > 0, initial=np.inf)
         self.scale = 10 * float(alone)  # nearly collinear features need more than one alone would
 
-    def rows(self, task: int, first: int) -> NDArray[np.intp]:
-        """Return the row numbers for a stride of steps from `first`: (steps, runs, batch)."""
+    def batches(self, task: int, first: int) -> tuple[Array, Array]:
         steps = min(self.stride, self.steps - first)
         uniform = self._draws.random((steps, self.runs, self.batch_size, 2))
         cumulative = self._cumulative[task, : task + 1]
         tasks = cumulative.searchsorted(uniform[..., 0] * cumulative[-1], side="right")
         within = (uniform[..., 1] * self._counts[tasks]).astype(np.intp)
-        return self._rows[self._firsts[tasks] + within]
+        rows = self._rows[self._firsts[tasks] + within]
+        return self.stream.x.take(rows, axis=0), self.stream.y.take(rows)
 
     def start(self, task: int) -> Array:
         return np.zeros((self.runs, self.dim))
@@ -75,10 +74,6 @@ class RowSource:
     def follow(self, replay: Agent, task: int) -> None:
         chosen = only_at(int(self.stream.periods[task]) + 1, replay)
         self._cumulative[task] = self.stream.replay_matrix(chosen)[task].cumsum()
-
-    def batches(self, task: int, first: int) -> tuple[Array, Array]:
-        rows = self.rows(task, first)
-        return self.stream.x.take(rows, axis=0), self.stream.y.take(rows)
 
 
 def _reduced(*tables: Array) -> Array:
@@ -108,18 +103,6 @@ def loss_on(factor: Array, theta: Array) -> Array:
     return np.einsum("...i,...i->...", residuals, residuals) / 2
 
 
-def _train_agent(agent: Agent, source: RowSource) -> Paths:
-    x, y = source.stream.x, source.stream.y
-    for task in range(source.tasks):
-        if task == 0 or agent.restarts:
-            theta = source.start(task)
-        for first in range(0, source.steps, source.stride):
-            path = backend().train_on_rows(x, y, source.rows(task, first), source.step_size, theta)
-            require_bounded(path, source, agent.name)
-            theta = path[-1]
-            yield task, first, path
-
-
 def _score(paths: Paths, source: RowSource) -> StreamRuns:
     runs, tasks, dim, centre = source.runs, source.tasks, source.dim, source.stream.centre
     loss, ends = np.zeros((runs, tasks)), np.zeros((tasks, runs, dim))
@@ -146,7 +129,6 @@ def run_stream(
     source = RowSource(stream, replay_of(agent), step_size, batch_size, steps, runs, seed)
     if isinstance(agent, Agent) and stream.is_solvable:
         stream.require_stable(agent, step_size, batch_size)
-    if isinstance(agent, Learner):
-        agent._require_room(runs, stream.dim)
-    paths = train(agent, source) if isinstance(agent, Learner) else _train_agent(agent, source)
-    return _score(with_progress(paths, source, agent.name), source)
+    learner = as_learner(agent)
+    learner._require_room(runs, stream.dim)
+    return _score(train(learner, source), source)
