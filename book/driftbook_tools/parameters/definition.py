@@ -29,7 +29,7 @@ DATA_PATH = "DRIFTBOOK_DATA"  # tells a running chapter which file the stand-in 
 FIGURE_RUNS = 2000  # figures use at most this many, so that their error bands can be seen
 ROWS = (2, 10**6)  # a sampled stream holds half of them out
 DATA_OPTIONS = ("target", "by", "every", "dates", "categorical", "missing", "sheet")
-_DATES = "day-first, month-first, year-first, labels, or a format such as %d.%m.%Y"
+_DATES = "day-first, month-first, year-first, numbers, labels, or a format such as %d.%m.%Y"
 
 
 @dataclass(frozen=True)
