@@ -69,6 +69,7 @@ def expect_it_to_fit(page, width):
 )
 def test_a_page_is_sound(visit, address):
     page = typeset(visit(address, 1280, color_scheme="dark"))
+    page.add_style_tag(content="*, ::before, ::after { transition: none !important }")
     page.evaluate("document.querySelectorAll('article details').forEach(d => { d.open = true })")
     expect_it_to_fit(page, 1280)
     assert page.locator("[data-mjx-error], mjx-merror, .math:not(:has(mjx-container))").count() == 0
