@@ -19,7 +19,7 @@ from driftbook_tools.publish import Plot, style
 from driftbook_tools.site import runtime
 from support import ROOT, need
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("chart")]
 
 PROBLEMS = []
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -33,13 +33,11 @@ DRAW = """async ([description, options]) => {
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
+def address(built, tmp_path_factory):
     need(shutil.which("npm"), "npm")
     folder = tmp_path_factory.mktemp("chart")
-    with pytest.MonkeyPatch.context() as patch:
-        wanted = [pin for pin in runtime.PINS if pin.package in ("d3", "@observablehq/plot")]
-        patch.setattr(runtime, "PINS", wanted)
-        for archive in runtime.fetch(folder).values():
+    for pin, archive in runtime.fetch(built / ".driftbook/live").items():
+        if pin.package in ("d3", "@observablehq/plot"):
             with tarfile.open(archive) as package:
                 package.extractall(folder, filter="data")
     for script in (ROOT / "book/_static").glob("live-chart*.js"):
