@@ -184,6 +184,7 @@ def without_kernels(monkeypatch, tmp_path_factory):
         return notebook
 
     monkeypatch.setenv(store.FOLDER, str(tmp_path_factory.mktemp("simulations")))
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)  # it turns progress bars on
     monkeypatch.setattr(Executor, "execute", execute)
     monkeypatch.setattr("driftbook_tools.execute.schedule._MOST_AT_ONCE", 1)
     monkeypatch.setattr("driftbook_tools.publish.output._in_notebook", lambda: True)
