@@ -113,7 +113,8 @@ def backtest(
 
     An agent's unstable step size on a solvable stream raises `UnstableError`.
     """
-    stream, step_size = require_stream(stream), real("step_size", step_size, SMALLEST, LARGEST)
+    require_stream(stream)
+    step_size = real("step_size", step_size, SMALLEST, LARGEST)
     batch_size, steps = count("batch_size", batch_size), count("steps", steps)
     if runs is None:
         agent, durations = require_agent(agent), np.array([float(steps)])

@@ -10,7 +10,7 @@ from driftbook.exact.doubling import iterate_moments
 from driftbook.exact.search import Search, duration_grid
 from driftbook.exact.solver import scored
 from driftbook.learners.interface import DivergedError, Learner
-from driftbook.model.agents import Agent, require_agent
+from driftbook.model.agents import Agent
 from driftbook.model.setting import UnstableError
 from driftbook.model.validation import COUNT_LIMITS, LARGEST, SMALLEST, Array, count, invalid, real
 from driftbook.questions.backtests import backtest
@@ -37,7 +37,7 @@ class OnStream:
 
     def _losses(self, agent: Agent, durations: Array) -> Array:
         """Return the loss on each task, for each duration."""
-        agent, (distinct, order) = require_agent(agent), np.unique(durations, return_inverse=True)
+        distinct, order = np.unique(durations, return_inverse=True)
         tasks = iterate_moments(self.stream, agent, self.step_size, self.batch_size, distinct)
         pairs = zip(tasks, self.stream.moments.scoring, strict=True)
         return np.array([mean @ rows / 2 for (mean, _), rows in pairs]).clip(0)[:, order]
@@ -87,7 +87,8 @@ class OnStream:
     def evaluate(
         cases: "list[OnStream]", agents: list[Any], runs: int | None, seed: int, **_: Any
     ) -> Array:
-        (case,), (agent,), size = cases, agents, len(OnStream.columns(runs))
+        (case,), (agent,) = cases, agents
+        size = len(case.columns(runs))
         try:
             result = backtest(case.stream, agent, runs=runs, seed=seed, **case.sgd)
         except (UnstableError, DivergedError):
