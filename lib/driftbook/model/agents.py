@@ -42,8 +42,7 @@ class Agent:
     def __post_init__(self) -> None:
         if not callable(self.weights):
             raise invalid("weights", self.weights, "a function from k to k replay weights")
-        if not isinstance(self.name, str):
-            object.__setattr__(self, "name", str(self.name))
+        object.__setattr__(self, "name", str(self.name))
         object.__setattr__(self, "restarts", flag("restarts", self.restarts))
 
     def __str__(self) -> str:
