@@ -1,15 +1,12 @@
 """The browser's drawing of a Plot, held against Matplotlib's."""
 
-import functools
 import itertools
 import shutil
-import tarfile
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from live_view import serving
 from playwright.sync_api import expect
 
 import driftbook as db
@@ -24,7 +21,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("chart")]
 PROBLEMS = []
 MARKUP = "<img src=x onerror=alert(1)>"
 PAGE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
-<script src="package/dist/d3.min.js"></script><script src="package/dist/plot.umd.min.js"></script>
+<script src="d3.min.js"></script><script src="plot.umd.min.js"></script>
 <div id="chart"></div>"""
 DRAW = """async ([description, options]) => {
   window.module = await import("./live-chart.js");
@@ -38,16 +35,12 @@ def address(built, tmp_path_factory):
     folder = tmp_path_factory.mktemp("chart")
     for pin, archive in runtime.fetch(built / ".driftbook/live").items():
         if pin.package in ("d3", "@observablehq/plot"):
-            with tarfile.open(archive) as package:
-                package.extractall(folder, filter="data")
+            runtime._unpack_package(archive, pin.files, folder)
     for script in (ROOT / "book/_static").glob("live-chart*.js"):
         shutil.copy(script, folder)
     (folder / "index.html").write_text(PAGE)
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
+    with serving(folder) as host:
+        yield host
 
 
 @pytest.fixture(scope="module")
