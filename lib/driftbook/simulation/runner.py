@@ -122,8 +122,6 @@ class Runner:
     def _gaussians(self, seeds: Words, factor: Array, count: int) -> Array:
         """Return `count` draws of N(0, factor factorᵀ) for each run: (count, dim, runs)."""
         dim = len(factor)
-        if not factor.any():  # as for the default prior
-            return np.zeros((count, dim, len(seeds) * LANES))
         normals = self.kernels.normals(seeds, count * dim).reshape(count, dim, -1)
         mixed = self.kernels.mix(factor, normals.swapaxes(0, 1).reshape(dim, -1))
         return mixed.reshape(dim, count, -1).swapaxes(0, 1).copy()
