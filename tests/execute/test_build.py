@@ -231,7 +231,11 @@ def test_the_pdf(built):
     assert done.returncode == 0, done.stderr
     pages = PdfReader(built / "pdf/driftbook.pdf").pages
     with PdfDocument(built / "pdf/driftbook.pdf") as document:  # pypdf is far slower at text
-        text = " ".join(" ".join(page.get_textpage().get_text_range() for page in document).split())
+        texts = [page.get_textpage().get_text_range() for page in document]
+    listed = re.findall(r"^(\D.*?) (\d+)\s*$", texts[0], re.MULTILINE)
+    assert len(listed) > len(notebooks.chapters())
+    assert [title for title, number in listed if title not in texts[int(number) - 1][:80]] == []
+    text = " ".join(" ".join(texts).split())
     assert "Who wins at each task duration" in text
     assert "they are the same agent" in text  # a solution, unfolded
     assert "\\Sigma" not in text

@@ -24,6 +24,7 @@ QUIET_FLAGS = (
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 )
+_UNPAINTED = "<style>* { visibility: hidden !important }</style>"  # the same layout, far sooner
 
 
 def find_browser() -> str | None:
@@ -75,7 +76,7 @@ def print_site(browser: str, site: Path, target: Path) -> None:
     """Print the one-page site twice, since only printing tells where each chapter begins."""
     whole = _for_print((site / "book" / "index.html").read_text(encoding="utf-8"))
     page, draft = site / "print.html", site / "draft.pdf"
-    page.write_text(_with_contents(whole, {}), encoding="utf-8")
+    page.write_text(_with_contents(whole, {}) + _UNPAINTED, encoding="utf-8")
     _print(browser, page, draft, site / "profile")
     page.write_text(_with_contents(whole, _page_numbers(draft)), encoding="utf-8")
     _print(browser, page, target, site / "profile")
