@@ -75,15 +75,15 @@ def estimate_drift(stream: Stream) -> DriftEstimate:
     A task is left out, as a gap, if it has at most dim + 1 rows or under a tenth of the median
     task's. `ParameterError` is raised unless three tasks remain.
     """
-    rows = np.bincount(require_stream(stream).task)
-    least = max(stream.dim + 2, math.ceil(THIN * np.median(rows)))
-    used = np.flatnonzero(rows >= least)
+    tasks = require_stream(stream).all_rows
+    least = max(stream.dim + 2, math.ceil(THIN * np.median([len(rows) for rows in tasks])))
+    used = [k for k, rows in enumerate(tasks) if len(rows) >= least]
     if len(used) < 3:
         raise ParameterError(
             f"to tell drift from noise takes three tasks of {least:,} rows or more, each fitted "
             f"alone; this stream has {len(used)}"
         )
-    fits, metric = _fits(stream, [each for each in stream.all_rows if len(each) >= least])
+    fits, metric = _fits(stream, [tasks[k] for k in used])
     periods = stream.periods[used]
     gaps, distances = [], []
     for lag in range(1, min(LAGS + 1, len(used))):
