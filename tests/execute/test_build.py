@@ -19,6 +19,7 @@ from driftbook_tools import cli, notebooks, sources
 from driftbook_tools.claims import CLAIMS
 from driftbook_tools.execute.execution import Executor
 from driftbook_tools.measure import store
+from driftbook_tools.publish import style
 from driftbook_tools.site.pdf import find_browser
 from support import ROOT, commit_all, contents, copy_project, driftbook, need
 from toy_book import DRAWING
@@ -200,6 +201,10 @@ def test_the_book_builds_at_awkward_parameters(
     unaffected = ".driftbook/cache/real-data"  # it takes none of these parameters
     shutil.copytree(built / unaffected, tmp_path / unaffected)
     monkeypatch.chdir(ROOT)
+    # A quarter of the drawing goes on pixels and on embedding fonts, whatever the parameters.
+    monkeypatch.setattr(
+        style, "_SETTINGS", style._SETTINGS | {"savefig.dpi": 100, "pdf.fonttype": 3}
+    )
     assert cli.main(["build", *arguments.split(), "-o", str(tmp_path)]) == 0
     progress = r"Executing .*|  [\w-]+: (running|done) .*|Writing the site\."
     assert re.sub(progress, "", capsys.readouterr().err).split() == caplog.messages == []
