@@ -45,6 +45,12 @@ def accumulate(carry: Array, inputs: Array) -> Array:
     return totals
 
 
+def _known_offsets(carry: Array, move: Array, lag: Array, past_lag: Array) -> Offsets:
+    """Return the `Offsets` where the target's moves are known, and not random."""
+    offset = accumulate(carry, -move)
+    return Offsets(move * (-2 * offset - move), offset * lag, offset * past_lag)
+
+
 def _running_mean(rows: Array) -> Array:
     return np.cumsum(rows, axis=0) / np.arange(1, len(rows) + 1)[:, None]
 
@@ -149,9 +155,8 @@ class Mixtures:
         return moments.sum(axis=1)[:, None, None] * self._drift
 
     def offsets(self, carry: Array) -> Offsets:
-        move, lag, past_lag = (a[..., None, None] for a in (self._move, self._lag, self._past_lag))
-        offset = accumulate(carry, -move)
-        moments = move * (-2 * offset - move), offset * lag, offset * past_lag
+        by_column = (each[..., None, None] for each in (self._move, self._lag, self._past_lag))
+        moments = _known_offsets(carry, *by_column)
         return Offsets(*(each.sum(axis=1) * self._drift for each in moments))
 
 
@@ -179,6 +184,4 @@ class GivenOptima:
         self.lag_squared: Array = self._lag**2
 
     def offsets(self, carry: Array) -> Offsets:
-        offset = accumulate(carry, -self._move)
-        jump = self._move * (-2 * offset - self._move)
-        return Offsets(jump, offset * self._lag, offset * self._past_lag)
+        return _known_offsets(carry, self._move, self._lag, self._past_lag)
