@@ -11,6 +11,7 @@ from driftbook_tools.live.rerun import rerun
 from driftbook_tools.parameters.resolve import resolve
 from driftbook_tools.publish import contests
 from driftbook_tools.publish.figures import cells
+from driftbook_tools.publish.figures.citation import publication
 from driftbook_tools.publish.figures.figure import Cell
 from driftbook_tools.site.live import describe
 from support import need
@@ -21,7 +22,7 @@ QUICK = [["tasks", "3"], ["steps", "5"], ["dim", "2"], ["runs", "64"]]
 def described(name, parameters=None, reads=None, runs=2000):
     about = {"name": name, "number": 1, "command": "", "reads": reads, "runs": runs}
     about["chapter"] = notebooks.figure_chapters()[name]
-    return describe(about, {"numbers": {"rows": []}}, resolve(parameters or {}))
+    return describe(about, {"numbers": {"rows": []}}, resolve(parameters or {}), publication())
 
 
 def run(figure, typed=QUICK, sources=None, preview=False):

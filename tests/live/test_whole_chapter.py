@@ -5,6 +5,7 @@ from nbformat.v4 import new_code_cell
 from driftbook_tools.live import whole_chapter
 from driftbook_tools.parameters.definition import COMMON
 from driftbook_tools.parameters.resolve import resolve
+from driftbook_tools.publish.figures.citation import publication
 from driftbook_tools.site.live import describe_chapter
 from toy_book import chapter
 
@@ -14,7 +15,7 @@ def run(typed, *sources):
     notebook.cells += map(new_code_cell, sources)
     parts = []
     reply = whole_chapter.rerun(
-        describe_chapter(notebook, "book/mine", {}, resolve({})), typed, parts.append
+        describe_chapter(notebook, "book/mine", {}, resolve({}), publication()), typed, parts.append
     )
     return reply, parts
 

@@ -49,10 +49,11 @@ def describe(
     about: dict[str, Any],
     record: dict[str, Any],
     parameters: Parameters,
+    where: citation.Publication,
     left_out: Sequence[str] = (),
 ) -> Described:
     """Return all that a page needs to run a figure again."""
-    where, start = citation.publication(), _start(parameters)
+    start = _start(parameters)
     known = {key: about[key] for key in ("name", "number", "command")}
     known["manual"] = where.address(_MANUAL) if _MANUAL in left_out else f"../../{_MANUAL}.html"
     if about["reads"] and not start.get(about["reads"]):
@@ -95,13 +96,14 @@ def describe_chapter(
     page: str,
     figures: dict[str, Described],
     parameters: Parameters,
+    where: citation.Publication,
     left_out: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Return all that a page needs to run its whole chapter again."""
     return {
         "page": page,
         "left_out": left_out,
-        "where": asdict(citation.publication()),
+        "where": asdict(where),
         "takes": notebooks.parameters_used(executed),
         "own_parameters": notebooks.other_lines(executed, PARAMETERS),
         "start": _start(parameters),
@@ -134,16 +136,16 @@ def write_figures(
         shutil.copy(script, own)
     (own / "runtime.js").write_text(f'export default "../{shared.name}/";\n', encoding="utf-8")
 
-    figures = {}
+    figures, where = {}, citation.publication()
     for about in json.loads((downloads / INDEX).read_bytes())["figures"]:
         file = f"figures/{about['name']}.json"
-        figure = describe(about, json.loads((downloads / file).read_bytes()), parameters, left_out)
+        record = json.loads((downloads / file).read_bytes())
+        figure = describe(about, record, parameters, where, left_out)
         (own / file).write_text(json.dumps(figure), encoding="utf-8")
         figures[about["name"]] = figure
     for path in (downloads / "executed").iterdir():
-        chapter = describe_chapter(
-            notebooks.read(path), notebooks.page_of(path.stem), figures, parameters, left_out
-        )
+        executed, page = notebooks.read(path), notebooks.page_of(path.stem)
+        chapter = describe_chapter(executed, page, figures, parameters, where, left_out)
         (own / "chapters" / f"{path.stem}.json").write_text(json.dumps(chapter), encoding="utf-8")
     (own / "contests.bin").write_bytes(contests.packed(list(downloads.glob("contests/*"))))
     for name in SHIPPED:
