@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Container, Sequence
+from functools import cache
 from pathlib import Path
 
 from driftbook_tools import notebooks, sources
@@ -26,8 +27,12 @@ def _page(path: Path) -> str:
     return path.relative_to(sources.ROOT).with_suffix("").as_posix()
 
 
+@cache  # Sphinx asks twice for each page
+def _page_files(root: Path) -> list[Path]:
+    files = set(sources.book_files(root)) - set(sources.data_files(root))
+    return [path for path in sorted(files) if path.suffix in (".ipynb", ".md")]
+
+
 def left_out(listed: Container[str]) -> list[str]:
     """Return the pages that have a source, but are not `listed`."""
-    files = set(sources.book_files(sources.ROOT)) - set(sources.data_files(sources.ROOT))
-    pages = (_page(path) for path in sorted(files) if path.suffix in (".ipynb", ".md"))
-    return [page for page in pages if page not in listed]
+    return [page for page in map(_page, _page_files(sources.ROOT)) if page not in listed]
