@@ -108,5 +108,6 @@ def print_runs() -> None:
     name, sets = json.load(sys.stdin)
     shown = []  # which it stays, if the book draws nothing at these parameters
     with contextlib.suppress(ParameterError), contextlib.redirect_stdout(io.StringIO()):
-        shown = [run_figure(read_figure(name), resolve(values)) for values in sets]
+        figure = read_figure(name)
+        shown = [run_figure(figure, resolve(values)) for values in sets]
     print(json.dumps([{"title": s.about["title"], "numbers": s.plot.numbers()} for s in shown]))
