@@ -83,7 +83,7 @@ class JoinedPlots(Plot):
     ) -> None:
         first = parts[0]
         super().__init__(height=first.height, width=first.width, facets=first.facets)
-        self._parts, self._parameter, self._values = parts, parameter, values
+        self._parts, self._parameter = parts, parameter
         self._names = list(map(labels.literal, names))
         self.panels, self.groups, self._overlaid = [], [], Group([])
         self.rows = [[*row, v] for v, part in zip(values, parts, strict=True) for row in part.rows]
