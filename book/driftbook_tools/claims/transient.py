@@ -46,9 +46,8 @@ def _transient_of(agent: Agent) -> Quantity:
 def _transient_on_the_mixture(setting: Setting) -> float:
     """Return JTL's transient in the mean loss on all tasks so far, which is what it trains on."""
     solver, steps = Solver(setting, JTL), setting.steps
-    times = np.append(np.arange(steps), 1e12)[
-        :, None
-    ]  # the last of them is late enough to have settled
+    # The last time is late enough for SGD to have settled.
+    times = np.append(np.arange(steps), 1e12)[:, None]
     losses = solver.loss_after(solver.start(np.array([[float(steps)]])), times, past=True)[-1]
     return losses[:-1].mean() - losses[-1]
 

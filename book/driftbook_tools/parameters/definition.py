@@ -50,9 +50,8 @@ def _optional(name: str, meaning: str, allowed: str, read: Callable[[str, Any], 
 
 def _dates(name: str, value: Any) -> str:
     text = values.label(name, value)
-    return (
-        text if "%" in text else values.word(name, text)
-    )  # a format's case matters: %m is the month, and %M the minute
+    # A format's case matters: %m is the month, and %M the minute.
+    return text if "%" in text else values.word(name, text)
 
 
 def _columns(name: str, value: Any) -> str:

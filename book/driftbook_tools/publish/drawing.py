@@ -97,9 +97,8 @@ class Drawing:
             axes.xaxis.set_major_formatter(_Ticks())
             axes.yaxis.set_major_formatter(_Ticks())
             axes.yaxis.get_offset_text().set(x=-0.04, ha="right")  # clear of the title
-            axes.spines[:].set_in_layout(
-                False
-            )  # otherwise Matplotlib works out each axis' ticks again
+            # Otherwise Matplotlib works out each axis' ticks again.
+            axes.spines[:].set_in_layout(False)
 
     def draw(self, layers: Iterable[Layer]) -> None:
         """Add layers to their panels."""
@@ -186,9 +185,8 @@ class Drawing:
         key: Any = [tuple(Line2D([], [], **look) for look in each["looks"]) for each in entries]
         letters = int(_LETTERS_AN_INCH * (width - 0.5))
         texts = [labels.filled(_settable(each["text"]), letters) for each in entries]
-        for columns in (
-            (2, 1) if len(key) == 4 else (3, 2, 1)
-        ):  # four entries would leave three columns ragged
+        # Four entries would leave three columns ragged.
+        for columns in (2, 1) if len(key) == 4 else (3, 2, 1):
             self.figure.legends.clear()
             legend = self.figure.legend(key, texts, loc="lower center", ncols=columns)
             legend.set_title(_settable(self._across))

@@ -235,9 +235,8 @@ class Panel:
         stderr = _flat([standard_error(each) for each in runs])
         entry = self._record(name, kind, legend or "", xs, mean, stderr, ending=f", {kind}")
         self._line(xs, mean, entry, style.look(kind, colour), stderr, offset)
-        self._drawn["x"] += (
-            xs.tolist()
-        )  # x only: a mean below 0 must not change a logarithmic y axis
+        # Only x, since a mean below 0 must not change a logarithmic y axis.
+        self._drawn["x"] += xs.tolist()
         self._plot.has_simulation = True
 
     def points(

@@ -56,9 +56,8 @@ def read_input(column: Column, table: Table, named: bool, levels: bool) -> Input
     values, is_text = numbers(column, table)
     is_whole, is_word = not (values % 1 > 0).any(), is_text
     if not named and is_whole:
-        repeats = (
-            name in ("id", "index") and not column.is_unique
-        )  # as a shop's id or a price index does
+        # A shop's id repeats, and so does an index of prices.
+        repeats = name in ("id", "index") and not column.is_unique
         if (INDEX_NAME.fullmatch(name) and not repeats) or _counts_rows(column, values):
             reason = "which labels the rows, or has no name (--features keeps it)"
             table.note(Kind.COLUMNS, f"Left out {column.name!r}, {reason}.")

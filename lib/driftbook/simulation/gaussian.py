@@ -49,9 +49,8 @@ class GaussianSource(Source):
         block = self.runner.block(indices)
         self._draws, self._starts, self._optima = block.draws, block.starts, block.optima
         self.stride = max(1, 2**16 // (len(self._optima) * self.batch_size * self.dim))
-        self.white_optima = np.moveaxis(
-            self._optima[self._wanted], 0, -1
-        ).copy()  # (tasks, dim, runs)
+        # Its axes are (tasks, dim, runs).
+        self.white_optima = np.moveaxis(self._optima[self._wanted], 0, -1).copy()
         largest = max(np.abs(self._optima).max(), np.abs(self._starts).max(), setting.noise_std)
         self.scale = float(largest / np.sqrt(setting.spectrum.curvature.min()))
 
